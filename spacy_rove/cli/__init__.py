@@ -1,0 +1,20 @@
+"""The `rove` command. A command imports its libraries when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def rove() -> None:
+    """Word vectors that survive typos."""
+
+
+def main() -> None:
+    """Run the command, and show bad input as a message instead of a traceback."""
+    try:
+        app()
+    except (ValueError, OSError) as error:
+        sys.exit(f"Error: {error}")
