@@ -78,8 +78,11 @@ def infer_task(present: Sequence[str], named: Named) -> str:
     tasks = [task for task in TASKS if chosen <= {*TASKS[task], *OPTIONAL.get(task, ())}]
     if not tasks:
         raise ValueError(f"no task uses the columns {_listed(list(named))} together; name fewer")
-    whole = (task for task in tasks if all(find_column(n, present, named) for n in TASKS[task]))
-    return next(whole, tasks[-1])
+    found = {name for name in NAMES if find_column(name, present, named)}
+    whole = [task for task in tasks if found >= set(TASKS[task])]
+    # With none whole, the nearest task gives the most useful complaint.
+    nearest = min(reversed(tasks), key=lambda task: len(found ^ set(TASKS[task])))
+    return whole[0] if whole else nearest
 
 
 def match_columns(

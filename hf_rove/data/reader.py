@@ -19,6 +19,7 @@ from hf_rove.data.columns import (
     match_columns,
     plain,
 )
+from hf_rove.data.doubts import watch
 from hf_rove.data.formats import read_file
 from hf_rove.data.formats.arrow import read_rows
 from hf_rove.data.formats.record import Record, Row, located
@@ -75,7 +76,7 @@ def stream(
     with located(source):
         if hub:
             dataset = load_hub(*hub, split, streaming=not download)
-            parts = {source: partial(read_rows, dataset, dataset.features)}
+            parts = {source: partial(read_rows, dataset, dataset.features, task)}
         else:
             files = find_files(source, split)
             parts = {file: partial(read_file, file, task, named, encoding) for file in files}
@@ -83,7 +84,7 @@ def stream(
     docs: dict[tuple[Any, str], int] = {}
     for part, records in parts.items():
         with located(part):
-            for row in _convert(records(), task, named):
+            for row in watch(_convert(records(), task, named), part):
                 shape = shape or _shape(row)
                 if len(parts) > 1 and _shape(row) != shape:
                     raise ValueError(f"has {_shape(row)}, unlike the others' {shape}; move it away")

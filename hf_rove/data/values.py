@@ -4,7 +4,9 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from hf_rove.data.tags import convert_tags
@@ -36,8 +38,9 @@ def as_list(value: Any, split: Callable[[str], list[str]] = str.split) -> list[A
     if not is_list(value):
         return split(as_written(value))
     try:
-        items = json.loads(value) if value.lstrip("[ ")[:1] == '"' and "'" not in value else None
-        items = ast.literal_eval(value.strip()) if items is None else items
+        with suppress(json.JSONDecodeError):
+            return json.loads(value)
+        items = ast.literal_eval(value.strip())
     except (ValueError, SyntaxError):
         return split(value)
     if len(items) == 1 and re.search(r"""["']\s+["']""", value):  # Python would join them.
@@ -45,8 +48,13 @@ def as_list(value: Any, split: Callable[[str], list[str]] = str.split) -> list[A
     return list(items)
 
 
+def _trimmed(label: Any) -> str:
+    """Without the differences that nobody can see: outer spaces, and how an accent is stored."""
+    return unicodedata.normalize("NFC", as_written(label).strip())
+
+
 def as_label(value: Any) -> str:
-    if not (label := as_written(value).strip()):
+    if not (label := _trimmed(value)):
         raise ValueError("the label is empty; fill it in or remove the row")
     return label
 
@@ -62,7 +70,7 @@ def as_one_label(value: Any) -> str:
 
 
 def as_labels(value: Any) -> list[str]:
-    labels = (as_written(item).strip() for item in as_list(value, LABEL_SEPARATOR.split))
+    labels = map(_trimmed, as_list(value, LABEL_SEPARATOR.split))
     return list(dict.fromkeys(filter(None, labels)))
 
 

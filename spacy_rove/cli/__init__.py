@@ -4,7 +4,10 @@ import sys
 
 import typer
 
+from spacy_rove.cli.convert import convert
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(convert)
 
 
 @app.callback()

@@ -21,7 +21,7 @@ FOREIGN = (".xlsx", ".xls", ".ods", ".xml", ".html", ".pdf", ".docx", ".zip", ".
 
 def read_file(path: Path, task: str | None, named: Named, encoding: str | None) -> Iterator[Record]:
     if suffix_of(path) == ".parquet":
-        return read_parquet(path)
+        return read_parquet(path, task)
     file = open_text(path, encoding)
     return format_of(file, task, named)(file, named)
 
@@ -40,7 +40,7 @@ def format_of(file: TextFile, task: str | None, named: Named) -> Format:
     suffix, head = suffix_of(file.path), file.head()
     if not head:
         return read_lines
-    if suffix == ".json" and head[0].startswith("["):
+    if suffix in JSON and head[0].startswith("["):
         return read_json
     if suffix == ".csv":
         return read_table

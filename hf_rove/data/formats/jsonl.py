@@ -29,7 +29,9 @@ def read_json(file: TextFile, named: Named) -> Iterator[Record]:
     try:
         items = json.loads(text)
     except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"not valid JSON ({error}); mend it there") from error
+        raise ValueError(
+            f"not one valid JSON list ({error}); mend it, or write an object on each line"
+        ) from error
     done, position = 0, text.index("[") + 1
     for number, item in enumerate(items, 1):
         start, position = _next_value(text, position)

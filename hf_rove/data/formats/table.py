@@ -1,19 +1,15 @@
 """CSV and TSV. Every cell is a string, so `NA` and `007` stay as written."""
 
-import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import dropwhile, islice
-
-import clevercsv
+from itertools import islice
 
 from hf_rove.data.columns import USUAL, Named, plain
-from hf_rove.data.formats.record import MAX_LINE, Record, Row, TextFile, logger, split_ending
+from hf_rove.data.formats.dialect import SEPARATORS, Dialect, find_dialect
+from hf_rove.data.formats.record import Record, Row, TextFile, logger
 
-SEPARATORS = ",;\t|"
 MAX_TITLE = 30  # lines above the header
-FORMULA = re.compile(r"\s*[=+\-@]")
 
 
 def count_names(line: str, named: Named) -> int:
@@ -39,10 +35,11 @@ def read_table(file: TextFile, named: Named) -> Iterator[Record]:
         logger.warning(f"{file.path}: skipped {len(titles)} line(s) above the header: {titles}")
     yield Record("line 1", "".join(top[:start]))
 
-    separator, quoting = _dialect(file, start, top[start])
+    dialect = find_dialect(file, start, top[start])
+    separator = dialect.separator
     header: list[str] = []
     warned = False
-    for place, raw, cells in _cells(islice(file, start, None), start, separator, quoting):
+    for place, raw, cells in dialect.rows(islice(file, start, None), start):
         if not "".join(cells).strip():
             yield Record(place, raw)
             continue
@@ -60,11 +57,14 @@ def read_table(file: TextFile, named: Named) -> Iterator[Record]:
         if "".join(cells[len(header) :]).strip():
             complaint = f"{place} has {len(cells)} cells, but the table has {len(header)} columns"
             if has_header or separator != "\t":
-                raise ValueError(f'{complaint}; put "quotes" around text that holds {separator!r}')
+                raise ValueError(
+                    f'{complaint}; put "quotes" around text that holds {separator!r}, or if there is no '
+                    "header, give columns by number, as in --column text=2"
+                )
             if not warned:
                 logger.warning(f"{file.path}: {complaint}; such extra cells are not read")
             warned = True
-        rewrite = partial(_rewrite, raw, cells, header, separator, quoting)
+        rewrite = partial(_rewrite, dialect, header, raw, cells)
         yield Record(place, raw, dict(zip(header, cells, strict=False)), rewrite)
 
 
@@ -79,67 +79,5 @@ def _distinct(names: list[str]) -> list[str]:
     return list(header)
 
 
-def _dialect(file: TextFile, start: int, first: str) -> tuple[str, bool]:
-    """The separator, and whether quotes enclose cells. In many TSV files they are only text."""
-    found = [separator for separator in SEPARATORS if separator in first]
-    separator = found[0] if found else ","
-    if len(found) > 1:
-        separator = _sniff(islice(file, start, None), found).delimiter or separator
-    if separator != "\t":
-        return separator, True
-    from_quote = dropwhile(lambda line: '"' not in line, islice(file, start, None))
-    return separator, _sniff(from_quote, ["\t"]).quotechar == '"'
-
-
-def _sniff(lines: Iterable[str], separators: list[str]) -> clevercsv.dialect.SimpleDialect:
-    sample = "".join(line[:5000] for line in islice(lines, 300))[:50_000]
-    dialect = clevercsv.Detector().detect(sample, separators) if sample else None
-    return dialect or clevercsv.dialect.SimpleDialect("", '"' if sample else "", "")
-
-
-def _cells(
-    lines: Iterable[str], offset: int, separator: str, quoting: bool
-) -> Iterator[tuple[str, str, list[str]]]:
-    """Each row's place, its text as written, and its cells."""
-    taken: list[str] = []
-
-    def remembered() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
-
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    reader = csv.reader(
-        remembered(),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
-        strict=True,
-    )
-    try:
-        for cells in reader:
-            yield f"line {offset + 1}", "".join(taken), cells
-            offset += len(taken)
-            taken.clear()
-    except csv.Error as error:
-        raise ValueError(
-            f"line {offset + 1}: a quoted cell does not end as it should ({error}); "
-            'close the quote, and write a quote inside it as ""'
-        ) from error
-
-
-def _rewrite(
-    raw: str, cells: list[str], header: list[str], separator: str, quoting: bool, changes: Row
-) -> str:
-    """The row with some cells replaced. A cell that was in quotes stays in quotes."""
-    replaced = {header.index(name): text for name, text in changes.items()}
-    written, position = [], 0
-    for index, old in enumerate(cells):
-        quoted = quoting and raw.startswith('"', position)
-        position += len(old) + (old.count('"') + 2 if quoted else 0) + 1
-        new = replaced.get(index, old)
-        if FORMULA.match(new) and not FORMULA.match(old):
-            new = old.lstrip()[:1] + new  # A spreadsheet would run it, so its first letter returns.
-        if quoted or re.search(f"[{separator}\r\n]", new) or (new[:1] == '"' != old[:1]):
-            new = '"' + new.replace('"', '""') + '"'
-        written.append(new)
-    return separator.join(written) + split_ending(raw)[1]
+def _rewrite(dialect: Dialect, header: list[str], raw: str, cells: list[str], changes: Row) -> str:
+    return dialect.replace(raw, cells, {header.index(name): new for name, new in changes.items()})
