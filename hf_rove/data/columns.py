@@ -38,6 +38,12 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
+def check_task(task: str | None) -> str | None:
+    if task is not None and task not in TASKS:
+        raise ValueError(f"unknown task {task!r}; choose from {', '.join(TASKS)}")
+    return task
+
+
 def check_columns(columns: Columns | None) -> Named:
     """The user's choice of columns, as a mapping."""
     if isinstance(columns, str):
@@ -53,6 +59,11 @@ def check_columns(columns: Columns | None) -> Named:
         if isinstance(column, int) and column < 1:
             raise ValueError(f"{name} is given as column {column}; columns are counted from 1")
     return columns
+
+
+def settle(named: Named, present: Sequence[str]) -> Named:
+    """The choices that are still open once a format has read its file: CoNLL uses the numbers."""
+    return {n: at for n, at in named.items() if not (isinstance(at, int) and n in present)}
 
 
 def find_column(name: str, present: Sequence[str], named: Named) -> list[str]:

@@ -14,10 +14,12 @@ from hf_rove.data.columns import (
     Columns,
     Named,
     check_columns,
+    check_task,
     find_column,
     infer_task,
     match_columns,
     plain,
+    settle,
 )
 from hf_rove.data.doubts import watch
 from hf_rove.data.formats import read_file
@@ -68,9 +70,7 @@ def stream(
 
     With `download`, a Hub data set is kept in the cache. `read_file` lets spaCy add its format.
     """
-    if task is not None and task not in TASKS:
-        raise ValueError(f"unknown task {task!r}; choose from {', '.join(TASKS)}")
-    named = check_columns(columns)
+    task, named = check_task(task), check_columns(columns)
     parts: dict[Any, Callable[[], Iterable[Record]]]
     hub = hub_id(source)
     with located(source):
@@ -103,7 +103,7 @@ def collect(rows: Iterable[Row]) -> Dataset:
     return Dataset.from_dict(table)
 
 
-def peek(records: Iterable[Record]) -> tuple[list[Row], Iterator[Record]]:
+def _peek(records: Iterable[Record]) -> tuple[list[Row], Iterator[Record]]:
     """The fields of the first rows, and all the records still."""
     rest, head = iter(records), []
     fields: list[Row] = []
@@ -120,7 +120,7 @@ def _shape(row: Row) -> str:
 
 
 def _convert(records: Iterable[Record], task: str | None, named: Named) -> Iterator[Row]:
-    head, records = peek(records)
+    head, records = _peek(records)
     plan = _plan(head, task, named) if head else {}
     for place, _, fields, _ in records:
         if fields is None:
@@ -131,9 +131,8 @@ def _convert(records: Iterable[Record], task: str | None, named: Named) -> Itera
                 if (value := fields.get(column)) is None:
                     raise ValueError("there is no value; fill it in or remove the row")
                 row[name] = convert(value)
-                if isinstance(row[name], list) and len(row[name]) != len(
-                    row.get("tokens", row[name])
-                ):
+                per_token = "tokens" in row and isinstance(row[name], list)
+                if per_token and len(row[name]) != len(row["tokens"]):
                     raise ValueError(f"{len(row[name])} values for {len(row['tokens'])} tokens")
             except ValueError as error:
                 raise ValueError(f"{place}, column {column!r}: {error}") from error
@@ -142,8 +141,7 @@ def _convert(records: Iterable[Record], task: str | None, named: Named) -> Itera
 
 def _plan(head: list[Row], task: str | None, named: Named) -> Plan:
     present = list(dict.fromkeys(chain.from_iterable(head)))
-    if "tokens" in present:  # A CoNLL file's numbered columns have become our own.
-        named = {name: at for name, at in named.items() if not isinstance(at, int)}
+    named = settle(named, present)
     task = task or infer_task(present, named)
     if task == "text" and not find_column("text", present, named):
         for column in find_column("tokens", present, named):

@@ -40,7 +40,7 @@ def spans_to_tags(spans: Iterable[Span], length: int, scheme: str = "IOB2") -> l
     """One tag for each of `length` tokens."""
     if scheme not in SCHEMES:
         raise ValueError(f"unknown tag scheme {scheme!r}; choose from {', '.join(SCHEMES)}")
-    only, first, inner, last = SCHEMES[scheme]
+    only, first, inner, last = tuple(SCHEMES[scheme])
     tags = ["O"] * length
     previous_end, previous_label = 0, None
     for start, end, label in sorted(spans):
@@ -49,7 +49,7 @@ def spans_to_tags(spans: Iterable[Span], length: int, scheme: str = "IOB2") -> l
                 f"span {(start, end, label)} is empty, overlaps another or lies outside the "
                 f"{length} tokens; tags can only hold separate spans"
             )
-        prefixes = [only] if end - start == 1 else [first, *inner * (end - start - 2), last]
+        prefixes = [only] if end - start == 1 else [first, *[inner] * (end - start - 2), last]
         if scheme == "IOB1" and (start, label) == (previous_end, previous_label):
             prefixes[0] = "B"
         tags[start:end] = [f"{prefix}-{label}" for prefix in prefixes]

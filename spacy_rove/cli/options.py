@@ -1,4 +1,4 @@
-"""The options of every command that reads a user's file."""
+"""Options that several commands share."""
 
 from typing import Annotated
 
@@ -22,6 +22,25 @@ TaskOption = Annotated[
         help="classification, ner, similarity, treebank, pairs or text. Inferred by default.",
     ),
 ]
+KindsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--kinds",
+        help="A preset such as broad, or kinds and learned .json tables with optional weights, "
+        "as in keyboard=3,swap,mine.json.",
+    ),
+]
+
+
+def parse_kinds(kinds: str | None) -> str | list[tuple[str, float]] | None:
+    """The value of `--kinds` as the `kinds` of `Noise`."""
+    if kinds is None or not set(kinds) & set(",="):
+        return kinds
+    parts = [part.partition("=") for part in kinds.split(",")]
+    try:
+        return [(name.strip(), float(weight or 1)) for name, _, weight in parts]
+    except ValueError:
+        raise ValueError(f"cannot use --kinds {kinds}; give numbers, as in swap=2,ocr=1") from None
 
 
 def parse_columns(pairs: list[str] | None) -> dict[str, str | int]:

@@ -51,6 +51,7 @@ def format_of(file: TextFile, task: str | None, named: Named) -> Format:
         return read_conllu
     # In a table of sentences and their tags, the line's end is a tag too, but the cell is not.
     tagged = _mostly(body, lambda line: is_token(line) and " " not in split_line(line)[-1])
+    tagged = tagged or (isinstance(named.get("tags"), int) and suffix != ".tsv")
     if suffix in CONLL or (tagged and task in (None, "ner", "text") and "text" not in named):
         return read_conll
     if suffix == ".tsv" or named or _has_header(head):

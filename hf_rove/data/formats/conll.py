@@ -1,12 +1,11 @@
 """CoNLL: a token and its tag on each line, and an empty line after each sentence."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
 from hf_rove.data.columns import Named, plain
-from hf_rove.data.formats.record import Record, Row, TextFile
+from hf_rove.data.formats.record import Record, Row, TextFile, no_formula
 from hf_rove.data.tags import MISSING, TAG
 
 HEADER = {"token", "tokens", "word", "words"}, {"tag", "tags", "label", "labels", "ner", "nertags"}
@@ -73,8 +72,9 @@ def read_conll(file: TextFile, named: Named) -> Iterator[Record]:
 
 def _positions(head: list[str], width: int, named: Named) -> tuple[int, int]:
     """The token is first, or second after a running number, and the tag is last."""
-    lines = [split_line(line) for line in head if is_token(line) and not is_comment(line)]
-    numbered = width > 2 and all(parts[0].isdigit() or parts[0] == "-DOCSTART-" for parts in lines)
+    firsts = [split_line(line)[0] for line in head if not is_comment(line)]
+    counted = all(first.isdigit() or first == "-DOCSTART-" for first in firsts[1:])
+    numbered = width > 2 and counted and "1" in firsts
     token, tag = named.get("tokens", 1 + numbered), named.get("tags", width)
     if not (isinstance(token, int) and isinstance(tag, int) and max(token, tag) <= width):
         raise ValueError(
@@ -87,7 +87,9 @@ def _positions(head: list[str], width: int, named: Named) -> tuple[int, int]:
 def _rewrite(block: list[Line], table: dict[int, list[str]], token_at: int, changes: Row) -> str:
     lines = [line for _, line in block]
     for (index, parts), token in zip(table.items(), changes["tokens"], strict=True):
-        before = "".join(rf"[ \t]*{re.escape(part)}" for part in parts[:token_at])
-        start = lines[index].index(parts[token_at], len(re.findall(f"^{before}", lines[index])[0]))
-        lines[index] = lines[index][:start] + token + lines[index][start + len(parts[token_at]) :]
+        line, start = lines[index], 0
+        for part in parts[:token_at]:
+            start = line.index(part, start) + len(part)
+        old = parts[token_at]
+        lines[index] = line[:start] + line[start:].replace(old, no_formula(old, token), 1)
     return "".join(lines)

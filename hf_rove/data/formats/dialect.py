@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from clevercsv import Detector
 
-from hf_rove.data.formats.record import MAX_LINE, TextFile, split_ending
+from hf_rove.data.formats.record import MAX_LINE, TextFile, no_formula, split_ending
 
 SEPARATORS = ",;\t|"
-FORMULA = re.compile(r"\s*[=+\-@]")
 
 
 class Dialect(NamedTuple):
@@ -56,11 +55,7 @@ class Dialect(NamedTuple):
                 position += 1
             padding, quoted = raw[start:position], self.quoting and raw.startswith('"', position)
             position += len(old) + (old.count('"') + 2 if quoted else 0) + 1
-            new = changes.get(index, old)
-            if FORMULA.match(new) and not FORMULA.match(old):
-                new = (
-                    old.lstrip()[:1] + new
-                )  # A spreadsheet would run it; put its first letter back.
+            new = no_formula(old, changes.get(index, old))
             if quoted or re.search(f"[{self.separator}\r\n]", new) or new[:1] == '"' != old[:1]:
                 new = '"' + new.replace('"', '""') + '"' if self.quoting else old
             written.append(padding + new)
@@ -75,8 +70,8 @@ def find_dialect(file: TextFile, start: int, first: str) -> Dialect:
     quoting = True
     if separator == "\t":
         sample = _sample(dropwhile(lambda line: '"' not in line, islice(file, start, None)))
-        sniffed = sample and Detector().detect(sample, [separator])
-        quoting = bool(sniffed and sniffed.quotechar == '"')
+        with_quotes = sample and Detector().detect(sample, [separator])
+        quoting = bool(with_quotes and with_quotes.quotechar == '"')
     padded = 0 < first.count(separator) == first.count(separator + " ")
     return Dialect(separator, quoting, padded)
 

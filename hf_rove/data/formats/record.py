@@ -2,6 +2,7 @@
 
 import logging
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import chardet
 import smart_open
 
 MAX_LINE = 10_000_000  # characters in a line or a cell
+FORMULA = re.compile(r"\s*[=+\-@]")
 COMPRESSED = (".gz", ".xz", ".bz2")
 # What today's editors and spreadsheets save.
 ENCODINGS = [
@@ -55,6 +57,12 @@ def split_ending(line: str) -> tuple[str, str]:
     """A line's content and its line break."""
     content = line.rstrip("\r\n")
     return content, line[len(content) :]
+
+
+def no_formula(old: str, new: str) -> str:
+    """`new`, with the first letter of `old` back in front if a spreadsheet would now run it."""
+    became_one = FORMULA.match(new) and not FORMULA.match(old)
+    return old.lstrip()[:1] + new if became_one else new
 
 
 class TextFile:

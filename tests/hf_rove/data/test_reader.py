@@ -133,6 +133,13 @@ def test_conll(save, name, content):
     assert read(save(name, content), "text")["text"] == ["Ed Al #", "New York"]
 
 
+def test_conll_tags_can_be_in_any_column(save):
+    path = save("a.txt", "Ed B-PER NN x\nran O VB y\n")
+    assert list(stream(path, columns={"tags": 2})) == [
+        {"tokens": ["Ed", "ran"], "tags": ["B-PER", "O"]}
+    ]
+
+
 def test_documents_are_numbered_across_files(save):
     save("data/train-1.conll", "-DOCSTART- O\n\na O\n\nb O\n\n-DOCSTART- O\n\nc O\n")
     path = save("data/train-2.conll", "-DOCSTART- O\n\nd O\n")
