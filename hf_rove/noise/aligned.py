@@ -32,7 +32,7 @@ class Aligned:
         if self._source is None:
             raise ValueError(
                 "this nlpaug augmenter moves or rewrites whole words, so tokens, spans and labels "
-                "cannot follow it; use a character augmenter, or strings with labels for whole texts"
+                "cannot follow it; use a character augmenter, or strings labelled as a whole"
             )
         return self._source
 
@@ -40,6 +40,12 @@ class Aligned:
     def has_map(self) -> bool:
         """False after an nlpaug augmenter that rewrites whole words."""
         return self._source is not None
+
+    @property
+    def spaces_moved(self) -> bool:
+        """Whether any word was split or joined."""
+        clean = np.flatnonzero(to_codes(as_text(self.clean)) == SPACE)
+        return not np.array_equal(clean, self.source[to_codes(self.text) == SPACE])
 
     @property
     def row(self) -> str | list[str]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from .characters import LOWER, UPPER, Characters
 from .draft import MAX_WIDTH, SPACE, Draft, goes_on, kernel, survivor_after, uniform
-from .rows import PROTECTED
 from .rules import Rules
 
 OPERATIONS = ("insert", "delete", "replace", "swap", "double", "case", "accents", "split", "join")
@@ -57,7 +56,7 @@ def propose(
     """An edit of one of the kinds that need no table."""
     if operation == JOIN:
         between_words = 0 < i < len(text) - 1 and draft.width[i - 1] and draft.width[i + 1]
-        free = text[i] == SPACE and not flags[i] & PROTECTED
+        free = text[i] == SPACE and not flags[i]
         return (i + 1, 0) if between_words and free else NOTHING
     end, code, new = i + draft.width[i], text[i], draft.new
     if end <= i:

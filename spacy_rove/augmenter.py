@@ -1,0 +1,149 @@
+"""`rove.noise.v1`: typos for spaCy's training examples, with every annotation kept."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from spacy.attrs import IDS
+from spacy.language import Language
+from spacy.tokens import Doc, Span, SpanGroup
+from spacy.training import Example
+
+if TYPE_CHECKING:
+    from hf_rove.noise import Aligned, Noise
+
+_LAYOUT = [IDS[name] for name in ("IDX", "LENGTH")]
+_NAMES = ["NORM", "HEAD", "DEP", "SENT_START", "TAG", "POS", "MORPH", "LEMMA"]
+_NAMES += ["ENT_IOB", "ENT_TYPE", "ENT_KB_ID", "ENT_ID"]
+_ANNOTATIONS = np.array([IDS[name] for name in _NAMES])
+_NORM, _HEAD, _DEP = range(3)
+
+
+def create_noise_augmenter(
+    level: float = 0.3,
+    share: float = 0.5,
+    kinds: Any = None,
+    seed: int = 0,
+    protect: Any = None,
+    augmenter: Any = None,
+) -> "NoiseAugmenter":
+    """Give `share` of the examples noise at a level drawn from 0 to `level`.
+
+    The other arguments are those of `hf_rove.Noise`; `protect` also takes "entities".
+    """
+    from hf_rove.noise import Noise
+
+    patterns = [protect] if isinstance(protect, str) else list(protect or ())
+    in_text = [pattern for pattern in patterns if pattern != "entities"]
+    noise = Noise(level, seed, kinds, protect=in_text, augmenter=augmenter)
+    return NoiseAugmenter(noise, share, protect_entities="entities" in patterns)
+
+
+class NoiseAugmenter:
+    """Numbers the examples as they come, so each call is fresh and each run is the same."""
+
+    def __init__(self, noise: "Noise", share: float, protect_entities: bool = False) -> None:
+        noise.drawn_levels(0, share)  # checks the share
+        self.noise = noise
+        self.share = share
+        self.protect_entities = protect_entities
+        self.n_seen = 0
+
+    def __call__(self, nlp: Language, example: Example) -> Iterator[Example]:
+        return iter(self.batch(nlp, [example]))
+
+    def batch(self, nlp: Language, examples: Sequence[Example]) -> list[Example]:
+        """The same as one call for each example, but faster. Clean examples are not copied."""
+        indices = np.arange(self.n_seen, self.n_seen + len(examples))
+        self.n_seen += len(examples)
+        levels = self.noise.drawn_levels(indices, self.share)
+        chosen = np.flatnonzero(levels)
+        results = list(examples)
+        if not len(chosen):
+            return results
+        golds = [examples[i].reference for i in chosen]
+        entities = None
+        if self.protect_entities:
+            entities = [[(ent.start_char, ent.end_char) for ent in doc.ents] for doc in golds]
+        rows = self.noise.aligned(
+            [doc.text for doc in golds],
+            indices[chosen],
+            levels[chosen],
+            protected=entities,
+            breaks=[_token_starts(examples[i]) for i in chosen],
+        )
+        for i, row in zip(chosen, rows, strict=True):
+            if row.text != row.clean:
+                results[i] = _noisy_example(nlp, examples[i], row)
+        return results
+
+
+def _token_starts(example: Example) -> np.ndarray:
+    return np.concatenate([doc.to_array(_LAYOUT[0]) for doc in (example.x, example.y)])
+
+
+def _noisy_example(nlp: Language, example: Example, row: "Aligned") -> Example:
+    """The reference keeps its tokens: a split one holds a space, and a joined one loses its own.
+
+    The predicted Doc is cut and merged at those places, without running the tokenizer again. spaCy
+    then aligns the two, as it does for any difference in tokenisation.
+    """
+    gold = example.reference
+    if not (row.has_map or gold.spans or any(map(gold.has_annotation, _NAMES[1:]))):
+        reference = nlp.make_doc(row.text)
+        reference.cats = dict(gold.cats)
+        return Example(nlp.make_doc(row.text), reference)
+    reference = move_doc(gold, row)
+    if example.predicted.text != row.clean:
+        return Example(nlp.make_doc(row.text), reference)
+    predicted = move_doc(example.predicted, row)
+    # spaCy aligns lower-cased texts, and the lower case of Σ depends on the spaces around it.
+    if row.spaces_moved and "Σ" not in row.text:
+        predicted = _respace(example.predicted, predicted)
+    return Example(predicted, reference)
+
+
+def _respace(clean: Doc, noisy: Doc) -> Doc:
+    """Cut the tokens that gained a space, and merge those that lost the space between them."""
+    words: list[str] = []
+    spaces: list[bool] = []
+    joined = False
+    for old, new in zip(clean, noisy, strict=True):
+        pieces = [new.text] if " " in old.text else new.text.split(" ")
+        if joined:
+            pieces[0] = words.pop() + pieces[0]
+            spaces.pop()
+        words += pieces
+        spaces += [True] * (len(pieces) - 1) + [bool(new.whitespace_)]
+        joined = old.whitespace_ != new.whitespace_
+    return Doc(clean.vocab, words=words, spaces=spaces)
+
+
+def move_doc(doc: Doc, row: "Aligned") -> Doc:
+    """A Doc with the same tokens and annotations, spelled as in the noisy copy of its text."""
+    starts, lengths = doc.to_array(_LAYOUT).astype(np.int64).T
+    starts, ends = row.offsets(np.array([starts, starts + lengths])).tolist()
+    words = [row.text[start:end] for start, end in zip(starts, ends, strict=True)]
+    spaces = [end < start for end, start in zip(ends, [*starts[1:], len(row.text)], strict=True)]
+    moved = Doc(doc.vocab, words=words, spaces=spaces)
+    moved.has_unknown_spaces = doc.has_unknown_spaces
+    moved.cats = dict(doc.cats)
+
+    values = doc.to_array(_ANNOTATIONS.tolist())
+    # The norm of a misspelled word would give its clean spelling away.
+    values[moved.to_array(IDS["ORTH"]) != doc.to_array(IDS["ORTH"]), _NORM] = 0
+    used = values.any(axis=0)
+    used[_NORM] = True
+    used[_HEAD] |= used[_DEP]
+    moved.from_array(_ANNOTATIONS[used].tolist(), values[:, used])
+
+    for key, group in doc.spans.items():
+        spans = [Span(moved, s.start, s.end, s.label, kb_id=s.kb_id, span_id=s.id) for s in group]
+        moved.spans[key] = SpanGroup(moved, name=group.name, attrs=dict(group.attrs), spans=spans)
+    for key, value in doc.user_data.items():
+        # Extension attributes are stored under ("._.", name, start_char, end_char, ...).
+        if isinstance(key, tuple) and key[:1] == ("._.",):
+            offsets = [at if at is None else int(row.offsets(at)) for at in key[2:4]]
+            key = (*key[:2], *offsets, *key[4:])
+        moved.user_data[key] = value
+    return moved
