@@ -5,10 +5,12 @@ import sys
 import typer
 
 from spacy_rove.cli.convert import convert
+from spacy_rove.cli.evaluate import evaluate
 from spacy_rove.cli.noise import noise
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(convert)
+app.command()(evaluate)
 app.command()(noise)
 
 

@@ -1,0 +1,49 @@
+"""The files of an evaluation, the self-contained page among them."""
+
+import base64
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+from rapidfuzz.distance import Levenshtein
+
+from hf_rove.evaluation.plot import plot
+from hf_rove.evaluation.results import Results
+from hf_rove.evaluation.tables import as_markdown, metric_name, percent, tables
+from hf_rove.files import atomic_file
+
+
+def write_files(results: Results, folder: Path) -> None:
+    def write(name: str, content: bytes) -> None:
+        with atomic_file(folder / name) as path:
+            path.write_bytes(content)
+
+    # The numbers go first: they took longest, and the rest can be drawn from them again.
+    write("results.json", results.model_dump_json(indent=1).encode())
+    write("table.md", as_markdown(results).encode())
+    svg = plot(results, "svg")
+    write("plot.svg", svg)
+    write("plot.png", plot(results, "png"))
+    write("report.html", _page(results, svg).encode())
+
+
+def marked(text: str, other: str) -> list[tuple[str, bool]]:
+    """Cut `text` into pieces, each with whether `other` lacks it."""
+    return [
+        (text[edit.src_start : edit.src_end], edit.tag != "equal")
+        for edit in Levenshtein.opcodes(text, other)
+        if edit.src_end > edit.src_start
+    ]
+
+
+def _page(results: Results, svg: bytes) -> str:
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    source = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    return environment.from_string(source).render(
+        results=results,
+        metric=metric_name(results),
+        tables=tables(results),
+        plot=base64.b64encode(svg).decode(),
+        marked=marked,
+        percent=percent,
+    )
