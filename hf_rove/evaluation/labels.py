@@ -56,11 +56,15 @@ class LabelMap:
         `known` is the labels that the model declares, and `predictions` is not yet renamed.
         """
         labels = {*known, *(label for answer in predictions for _, label in answer)}
+        if not labels:
+            raise ValueError(
+                f"{self.model} declares no labels and predicts nothing; pass one trained for this"
+            )
         renamed = {to for label in labels if (to := self.rename(label))}
         missing, extra = self.data - renamed, renamed - self.data
         unruled = {label for label in labels if label not in self.rules} & extra
         offer = _likely_names(unruled, missing, predictions, references)
-        if offer or (labels and not renamed & self.data):
+        if offer or not renamed & self.data:
             rules = [f"{label}={to}" for label, to in offer.items()]
             if unruled - set(offer):
                 rules.append(f"{OTHERS}=")

@@ -1,0 +1,82 @@
+title: Text classification under noise
+description: >-
+  Trains a RoVe text classifier and spaCy's default one, with and without the same noise, and
+  plots each one's score against the level of typos in the test data.
+
+vars:
+  # A folder with train, dev and test files, one file, or a Hub id. Dev and test sets that are
+  # missing are held out of train.
+  data: sample
+  # More options for `rove convert`, as in "--column text=review --column label=topic".
+  convert: ""
+  lang: en
+  # Numbers are quoted here, or spaCy would print 0.3 as 0.30000000000000004.
+  train_level: "0.30"
+  levels: "0,0.05,0.1,0.2,0.3"
+  repeats: 3
+  seed: 0
+
+directories: [corpus, training, metrics]
+
+workflows:
+  all: [convert, train-rove, train-spacy, train-spacy-noised, evaluate]
+
+commands:
+  - name: convert
+    help: Turn the data into train, dev and test .spacy files
+    # A Hub id cannot be listed under deps, so this always runs. The rest run if its files change.
+    no_skip: true
+    script:
+      - >-
+        python -m spacy_rove convert "${vars.data}" --output corpus --task classification
+        --lang ${vars.lang} --test-share 0.2 ${vars.convert}
+    outputs: [corpus/train.spacy, corpus/dev.spacy, corpus/test.spacy]
+
+  - name: train-rove
+    help: Train RoVe, with noise
+    script:
+      - >-
+        python -m spacy train configs/rove.cfg --output training/rove
+        --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
+        --nlp.lang ${vars.lang} --system.seed ${vars.seed}
+        --corpora.train.augmenter.level ${vars.train_level}
+    deps: [configs/rove.cfg, corpus/train.spacy, corpus/dev.spacy]
+    outputs: [training/rove/model-best]
+
+  - name: train-spacy
+    help: Train spaCy's default model on clean text
+    script:
+      - >-
+        python -m spacy train configs/spacy.cfg --output training/spacy
+        --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
+        --nlp.lang ${vars.lang} --system.seed ${vars.seed}
+        --corpora.train.augmenter.level 0.0
+    deps: [configs/spacy.cfg, corpus/train.spacy, corpus/dev.spacy]
+    outputs: [training/spacy/model-best]
+
+  - name: train-spacy-noised
+    help: Train spaCy's default model with RoVe's noise
+    script:
+      - >-
+        python -m spacy train configs/spacy.cfg --output training/spacy-noised
+        --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
+        --nlp.lang ${vars.lang} --system.seed ${vars.seed}
+        --corpora.train.augmenter.level ${vars.train_level}
+    deps: [configs/spacy.cfg, corpus/train.spacy, corpus/dev.spacy]
+    outputs: [training/spacy-noised/model-best]
+
+  - name: evaluate
+    help: Score the three models at each level; write the table, the plot and the report
+    no_skip: true
+    script:
+      - >-
+        python -m spacy_rove evaluate RoVe=training/rove/model-best
+        spaCy=training/spacy/model-best spaCy+noise=training/spacy-noised/model-best
+        --data corpus/test.spacy --title "${vars.data}" --levels ${vars.levels}
+        --repeats ${vars.repeats} --output metrics
+    deps:
+      - corpus/test.spacy
+      - training/rove/model-best
+      - training/spacy/model-best
+      - training/spacy-noised/model-best
+    outputs: [metrics/results.json, metrics/report.html, metrics/table.md, metrics/plot.png]
