@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hf_rove.noise import Aligned, Noise
 
 _LAYOUT = [IDS[name] for name in ("IDX", "LENGTH")]
+_SPELLING = [IDS[name] for name in ("ORTH", "SPACY")]
 _NAMES = ["NORM", "HEAD", "DEP", "SENT_START", "TAG", "POS", "MORPH", "LEMMA"]
 _NAMES += ["ENT_IOB", "ENT_TYPE", "ENT_KB_ID", "ENT_ID"]
 _ANNOTATIONS = np.array([IDS[name] for name in _NAMES])
@@ -57,9 +58,9 @@ class NoiseAugmenter:
         indices = np.arange(self.n_seen, self.n_seen + len(examples))
         self.n_seen += len(examples)
         levels = self.noise.drawn_levels(indices, self.share)
-        chosen = np.flatnonzero(levels)
+        chosen = np.flatnonzero(levels).tolist()
         results = list(examples)
-        if not len(chosen):
+        if not chosen:
             return results
         golds = [examples[i].reference for i in chosen]
         entities = None
@@ -93,43 +94,50 @@ def _noisy_example(nlp: Language, example: Example, row: "Aligned") -> Example:
         reference = nlp.make_doc(row.text)
         reference.cats = dict(gold.cats)
         return Example(nlp.make_doc(row.text), reference)
-    reference = move_doc(gold, row)
-    if example.predicted.text != row.clean:
-        return Example(nlp.make_doc(row.text), reference)
-    predicted = move_doc(example.predicted, row)
+    tokens = _respell(gold, row)
+    reference = _rebuild(gold, row, *tokens)
+    if not np.array_equal(example.predicted.to_array(_SPELLING), gold.to_array(_SPELLING)):
+        if example.predicted.text != row.clean:
+            return Example(nlp.make_doc(row.text), reference)
+        tokens = _respell(example.predicted, row)
     # spaCy aligns lower-cased texts, and the lower case of Σ depends on the spaces around it.
     if row.spaces_moved and "Σ" not in row.text:
-        predicted = _respace(example.predicted, predicted)
-    return Example(predicted, reference)
+        return Example(_respace(example.predicted, *tokens), reference)
+    return Example(_rebuild(example.predicted, row, *tokens), reference)
 
 
-def _respace(clean: Doc, noisy: Doc) -> Doc:
-    """Cut the tokens that gained a space, and merge those that lost the space between them."""
-    words: list[str] = []
-    spaces: list[bool] = []
-    joined = False
-    for old, new in zip(clean, noisy, strict=True):
-        pieces = [new.text] if " " in old.text else new.text.split(" ")
-        if joined:
-            pieces[0] = words.pop() + pieces[0]
-            spaces.pop()
-        words += pieces
-        spaces += [True] * (len(pieces) - 1) + [bool(new.whitespace_)]
-        joined = old.whitespace_ != new.whitespace_
-    return Doc(clean.vocab, words=words, spaces=spaces)
-
-
-def move_doc(doc: Doc, row: "Aligned") -> Doc:
-    """A Doc with the same tokens and annotations, spelled as in the noisy copy of its text."""
+def _respell(doc: Doc, row: "Aligned") -> tuple[list[str], list[bool]]:
+    """The Doc's words and trailing spaces, as they stand in the noisy copy of its text."""
     starts, lengths = doc.to_array(_LAYOUT).astype(np.int64).T
     starts, ends = row.offsets(np.array([starts, starts + lengths])).tolist()
     words = [row.text[start:end] for start, end in zip(starts, ends, strict=True)]
     spaces = [end < start for end, start in zip(ends, [*starts[1:], len(row.text)], strict=True)]
+    return words, spaces
+
+
+def _respace(clean: Doc, noisy_words: list[str], noisy_spaces: list[bool]) -> Doc:
+    """Cut the tokens that gained a space, and merge those that lost the space between them."""
+    words: list[str] = []
+    spaces: list[bool] = []
+    joined = False
+    for token, word, space in zip(clean, noisy_words, noisy_spaces, strict=True):
+        pieces = [word] if " " in token.text else word.split(" ")
+        if joined:
+            pieces[0] = words.pop() + pieces[0]
+            spaces.pop()
+        words += pieces
+        spaces += [True] * (len(pieces) - 1) + [space]
+        joined = bool(token.whitespace_) and not space
+    return Doc(clean.vocab, words=words, spaces=spaces)
+
+
+def _rebuild(doc: Doc, row: "Aligned", words: list[str], spaces: list[bool]) -> Doc:
+    """A Doc of these words, one for each of the old Doc's tokens, with all its annotations."""
     moved = Doc(doc.vocab, words=words, spaces=spaces)
     moved.has_unknown_spaces = doc.has_unknown_spaces
     moved.cats = dict(doc.cats)
 
-    values = doc.to_array(_ANNOTATIONS.tolist())
+    values: Any = doc.to_array(_ANNOTATIONS.tolist())
     # The norm of a misspelled word would give its clean spelling away.
     values[moved.to_array(IDS["ORTH"]) != doc.to_array(IDS["ORTH"]), _NORM] = 0
     used = values.any(axis=0)

@@ -86,7 +86,7 @@ def create_batcher(batcher: Callable[..., Any]) -> Callable[[Iterable[Example]],
 
     def noised(examples: Iterable[Example]) -> Iterator[Example]:
         for augment, run in groupby(examples, lambda example: getattr(example, "augment", None)):
-            yield from run if augment is None else augment(run)
+            yield from (augment or iter)(run)
 
     return lambda examples: batcher(noised(examples))
 
@@ -113,7 +113,7 @@ def training_docs(nlp: Language) -> list[Doc]:
 
 def _train_block(nlp: Language) -> tuple[dict[str, Any], list[str]]:
     """The config block that builds the training corpus, and the keys into what it returns."""
-    block = nlp.config.interpolate()
+    block: Any = nlp.config.interpolate()
     keys = (block["training"].get("train_corpus") or "").split(".")
     while keys and isinstance(block, dict) and not registry.is_promise(block):
         block = block.get(keys.pop(0))
