@@ -68,7 +68,7 @@ def _classes(nlp: Language, texts: list[str]) -> list[dict[str, float]]:
 
 
 def _vectors(nlp: Language, texts: list[str]) -> np.ndarray:
-    vectors = [doc.vector for doc in nlp.pipe(texts)]
+    vectors = [np.asarray(doc.vector) for doc in nlp.pipe(texts)]
     width = max(map(len, vectors))
     if not width:
         raise ValueError("this spaCy pipeline gives no doc.vector; use one that has vectors")

@@ -55,7 +55,8 @@ class LabelMap:
 
         `known` is the labels that the model declares, and `predictions` is not yet renamed.
         """
-        labels = {*known, *(label for answer in predictions for _, label in answer)}
+        predicted = {label for answer in predictions for _, label in answer}
+        labels = {*known, *predicted}
         if not labels:
             raise ValueError(
                 f"{self.model} declares no labels and predicts nothing; pass one trained for this"
@@ -79,10 +80,10 @@ class LabelMap:
         notes = []
         if missing and known:
             notes.append(f"{self.model} has no label for {_some(missing)}.")
-        if extra:
+        if stray := extra & set(map(self.rename, predicted)):
             notes.append(
-                f"{self.model} has labels that the data lacks ({_some(extra)}). "
-                "They count as errors; --map '*=' ignores them."
+                f"{self.model} predicts labels that the data lacks ({_some(stray)}). "
+                "They count as errors unless --map renames or ignores them."
             )
         return notes
 

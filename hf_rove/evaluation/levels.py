@@ -39,6 +39,7 @@ class Level:
         self.scorers: dict[str, list[Scorer]] = {model.name: [] for model in models}
         self.right: dict[str, list[np.ndarray]] = {model.name: [] for model in models}
         self.flips: dict[str, list[Flip]] = {}
+        self.shown: set[tuple[str, int]] = clean.shown if clean else set()  # (model, row)
         rates = []
         for noise in copies:
             sample = task.corrupt(noise) if clean else task.clean
@@ -99,14 +100,15 @@ class Level:
         return self.clean.right[name][0] & ~np.array(self.right[name])
 
     def _examples(self, name: str, predictions: list[Any], sample: Sample) -> list[Flip]:
-        """The flips of the first copy that took the fewest edits."""
+        """The flips of the first copy that took the fewest edits, and no lower level shows."""
         task, found = self.task, []
         for row in np.flatnonzero(self._flipped(name)[0]).tolist():
             before, after = task.text(task.clean.inputs[row]), task.text(sample.inputs[row])
-            if before != after:
+            if before != after and (name, row) not in self.shown:
                 found.append((OSA.distance(before, after), row, before, after))
         flips = []
         for _, row, before, after in sorted(found)[:FLIPS]:
+            self.shown.add((name, row))
             said, due = task.contrast(predictions[row], sample.references[row], sample.inputs[row])
             flips.append(
                 Flip(

@@ -27,12 +27,11 @@ def write_files(results: Results, folder: Path) -> None:
     write("report.html", _page(results, svg).encode())
 
 
-def marked(text: str, other: str) -> list[tuple[str, bool]]:
-    """Cut `text` into pieces, each with whether `other` lacks it."""
+def marked(clean: str, noisy: str) -> list[tuple[str, str, bool]]:
+    """Cut both texts into matching pieces, each pair with whether it is an edit."""
     return [
-        (text[edit.src_start : edit.src_end], edit.tag != "equal")
-        for edit in Levenshtein.opcodes(text, other)
-        if edit.src_end > edit.src_start
+        (clean[op.src_start : op.src_end], noisy[op.dest_start : op.dest_end], op.tag != "equal")
+        for op in Levenshtein.opcodes(clean, noisy)
     ]
 
 

@@ -27,7 +27,7 @@ def evaluate_models(
     task: str | None = None,
     metric: str | None = None,
     levels: Iterable[float] = LEVELS,
-    repeats: int = 3,
+    repeats: int = 5,
     noise: Noise | None = None,
     label_map: Mapping[str, str | None] | None = None,
     breakdown: bool = True,

@@ -33,11 +33,12 @@ def tables(results: Results) -> list[Table]:
     levels = [percent(level) for level in results.levels]
     curves = results.models.items()
     rates = " / ".join(f"{rate:.1%}" for rate in results.edit_rates)
+    band = f" (± is the {CONFIDENCE:.0%} band over them)" if results.repeats > 1 else ""
     found = [
         Table(
             f"{metric_name(results)} by level of noise",
-            f"Rows: {results.rows:,}. Noisy copies a level: {results.repeats}, with the "
-            f"{CONFIDENCE:.0%} band over them. Measured edits per letter: {rates}.",
+            f"Rows: {results.rows:,}. Noisy copies a level: {results.repeats}{band}. "
+            f"Measured edits per letter: {rates}.",
             ["Model", *levels, "Words/s"],
             [[name, *map(_cell, c.points), f"{c.words_per_second:,.0f}"] for name, c in curves],
         )

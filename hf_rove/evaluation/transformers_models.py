@@ -6,8 +6,6 @@ model itself, on batches of texts of like length.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +13,8 @@ import torch
 import transformers
 from transformers import AutoConfig, AutoTokenizer
 
-import hf_rove
 from hf_rove.evaluation.tasks import Predictor
+from hf_rove.pretrained import locate
 
 _BATCH_TOKENS = 4096
 _NO_LIMIT = 1_000_000  # A tokenizer without a limit gives a huge number.
@@ -31,10 +29,8 @@ _HEADS = {
 
 
 def load(name: str, output: str) -> tuple[Any, Any]:
-    """The model and the tokenizer of a folder or Hub id, with a trained head for `output`."""
-    head = _HEADS[output]
-    if name.replace("-", "").isalnum() and (files("hf_rove") / "pretrained" / name).is_dir():
-        name = name if Path(name).is_dir() else str(hf_rove.pretrained_path(name))
+    """The model and the tokenizer of a name, folder or Hub id, with a trained head for `output`."""
+    name, head = locate(name), _HEADS[output]
     try:
         config = AutoConfig.from_pretrained(name)
     except (OSError, ValueError) as error:
@@ -107,7 +103,7 @@ def _tags(model: Any, tokenizer: Any, labels: list[str], rows: list[list[str]]) 
 
 def _vectors(model: Any, tokenizer: Any, texts: list[str]) -> np.ndarray:
     """The mean of the last hidden states."""
-    vectors = {}
+    vectors: dict[int, np.ndarray] = {}
     encoded = tokenizer(texts, **_limit(model, tokenizer))
     for rows, mask, states in _run(model, tokenizer, encoded, "last_hidden_state"):
         means = (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)

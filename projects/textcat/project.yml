@@ -13,7 +13,7 @@ vars:
   # Numbers are quoted here, or spaCy would print 0.3 as 0.30000000000000004.
   train_level: "0.30"
   levels: "0,0.05,0.1,0.2,0.3"
-  repeats: 3
+  repeats: 5
   seed: 0
 
 directories: [corpus, training, metrics]

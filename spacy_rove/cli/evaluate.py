@@ -32,7 +32,7 @@ def evaluate(
         Path | None, typer.Option(help="The folder for report.html, results.json, table and plot.")
     ] = None,
     levels: Annotated[str, typer.Option(help="Edits per letter.")] = "0,0.05,0.1,0.2,0.3",
-    repeats: Annotated[int, typer.Option(help="Noisy copies at each level.")] = 3,
+    repeats: Annotated[int, typer.Option(help="Noisy copies at each level.")] = 5,
     kinds: KindsOption = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same copies.")] = 0,
     protect: list[str] | None = _repeatable(

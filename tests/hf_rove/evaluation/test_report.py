@@ -66,5 +66,5 @@ def test_markdown_and_the_terminal_keep_text_as_text(results, folder):
 
 
 def test_edits_are_marked():
-    assert marked("grat food", "great food") == [("gr", False), ("at food", False)]
-    assert [piece for piece, edited in marked("great foxd", "grat food") if edited] == ["e", "x"]
+    pieces = marked("great food", "grat foxd")
+    assert [(clean, noisy) for clean, noisy, edited in pieces if edited] == [("e", ""), ("o", "x")]

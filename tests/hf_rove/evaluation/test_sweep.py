@@ -68,6 +68,7 @@ def test_scores_are_those_of_a_plain_loop():
         {kind: f1_score(LABELS, run, average="macro") for kind, run in alone.items()}
     )
     assert {flip.level for flip in curve.flips} == {0.1, 0.2}
+    assert len({flip.row for flip in curve.flips}) == len(curve.flips)
     for flip in curve.flips:
         assert flip.clean == TEXTS[flip.row]
         assert keyword([flip.clean, flip.noisy]) == [flip.expected, flip.predicted]

@@ -4,6 +4,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from hf_rove import RoveConfig, RoveModel
 from hf_rove.evaluation.models import load_predictor
 
 TEXTS = ["ab c", "abc abc b a cab", "", "c", "ab cc", "b " * 40]
@@ -79,3 +80,11 @@ def test_a_model_without_the_head_is_refused(tmp_path):
         load_predictor(tmp_path, "classes")
     with pytest.raises(ValueError, match="cannot load this model"):
         load_predictor(tmp_path / "absent", "classes")
+
+
+def test_a_rove_checkpoint_gives_its_own_sentence_vectors(tmp_path):
+    model = RoveModel(RoveConfig()).eval()
+    model.save_pretrained(tmp_path)
+    for source in (tmp_path, model):
+        vectors = load_predictor(source, "vectors").predict(TEXTS)
+        np.testing.assert_allclose(vectors, model.encode(TEXTS), atol=1e-2)
