@@ -6,8 +6,17 @@ Names load on first use, so that `Noise` does not pay for torch and transformers
 from importlib import import_module
 from typing import Any
 
+from wrapt import register_post_import_hook
+
 _HOMES = {
     "Noise": "noise",
+    "RoveConfig": "configuration",
+    "RoveForSequenceClassification": "heads.sequence",
+    "RoveForTokenClassification": "heads.tokens",
+    "RoveModel": "modeling",
+    "RoveTokenizer": "tokenization",
+    "RoveTrainer": "training.trainer",
+    "pretrained_path": "pretrained",
 }
 __all__ = list(_HOMES)
 
@@ -16,3 +25,16 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'hf_rove' has no attribute {name!r}")
     return getattr(import_module(f"hf_rove.{_HOMES[name]}"), name)
+
+
+# The Auto classes learn of RoVe when transformers loads them. Models follow from `hf_rove.auto`.
+register_post_import_hook(
+    lambda auto: auto.AutoConfig.register("rove", __getattr__("RoveConfig")),
+    "transformers.models.auto.configuration_auto",
+)
+register_post_import_hook(
+    lambda auto: auto.AutoTokenizer.register(
+        __getattr__("RoveConfig"), __getattr__("RoveTokenizer")
+    ),
+    "transformers.models.auto.tokenization_auto",
+)

@@ -1,6 +1,7 @@
 """`rove.noise.v1`: typos for spaCy's training examples, with every annotation kept."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,9 +28,11 @@ def create_noise_augmenter(
     seed: int = 0,
     protect: Any = None,
     augmenter: Any = None,
+    recase: float = 0.0,
 ) -> "NoiseAugmenter":
     """Give `share` of the examples noise at a level drawn from 0 to `level`.
 
+    `recase` is the share that is first put all in lower case or, one time in five, in capitals.
     The other arguments are those of `hf_rove.Noise`; `protect` also takes "entities".
     """
     from hf_rove.noise import Noise
@@ -37,14 +40,18 @@ def create_noise_augmenter(
     patterns = [protect] if isinstance(protect, str) else list(protect or ())
     in_text = [pattern for pattern in patterns if pattern != "entities"]
     noise = Noise(level, seed, kinds, protect=in_text, augmenter=augmenter)
-    return NoiseAugmenter(noise, share, protect_entities="entities" in patterns)
+    return NoiseAugmenter(noise, share, "entities" in patterns, recase)
 
 
 class NoiseAugmenter:
     """Numbers the examples as they come, so each call is fresh and each run is the same."""
 
-    def __init__(self, noise: "Noise", share: float, protect_entities: bool = False) -> None:
-        noise.drawn_levels(0, share)  # checks the share
+    def __init__(
+        self, noise: "Noise", share: float, protect_entities: bool = False, recase: float = 0.0
+    ) -> None:
+        for value in (share, recase):
+            noise.drawn_levels(0, value)  # checks it
+        self.recase = recase
         self.noise = noise
         self.share = share
         self.protect_entities = protect_entities
@@ -55,10 +62,15 @@ class NoiseAugmenter:
 
     def batch(self, nlp: Language, examples: Sequence[Example]) -> list[Example]:
         """The same as one call for each example, but faster. Clean examples are not copied."""
+        from hf_rove.noise.casing import recase
+
         indices = np.arange(self.n_seen, self.n_seen + len(examples))
         self.n_seen += len(examples)
         levels = self.noise.drawn_levels(indices, self.share)
-        chosen = np.flatnonzero(levels).tolist()
+        draws = np.ones(len(examples))
+        if self.recase:  # levels from 0 to 1 for every row are uniform draws
+            draws = replace(self.noise, level=1.0, epoch=-1).drawn_levels(indices, 1.0)
+        chosen = np.flatnonzero((levels > 0) | (draws < self.recase)).tolist()
         results = list(examples)
         if not chosen:
             return results
@@ -67,14 +79,14 @@ class NoiseAugmenter:
         if self.protect_entities:
             entities = [[(ent.start_char, ent.end_char) for ent in doc.ents] for doc in golds]
         rows = self.noise.aligned(
-            [doc.text for doc in golds],
+            [recase(doc.text, draws[i], self.recase) for i, doc in zip(chosen, golds, strict=True)],
             indices[chosen],
             levels[chosen],
             protected=entities,
             breaks=[_token_starts(examples[i]) for i in chosen],
         )
         for i, row in zip(chosen, rows, strict=True):
-            if row.text != row.clean:
+            if row.text != row.clean or draws[i] < self.recase:
                 results[i] = _noisy_example(nlp, examples[i], row)
         return results
 
@@ -97,7 +109,7 @@ def _noisy_example(nlp: Language, example: Example, row: "Aligned") -> Example:
     tokens = _respell(gold, row)
     reference = _rebuild(gold, row, *tokens)
     if not np.array_equal(example.predicted.to_array(_SPELLING), gold.to_array(_SPELLING)):
-        if example.predicted.text != row.clean:
+        if example.predicted.text != gold.text:
             return Example(nlp.make_doc(row.text), reference)
         tokens = _respell(example.predicted, row)
     # spaCy aligns lower-cased texts, and the lower case of Σ depends on the spaces around it.

@@ -7,8 +7,12 @@ import typer
 from spacy_rove.cli.convert import convert
 from spacy_rove.cli.evaluate import evaluate
 from spacy_rove.cli.noise import noise
+from spacy_rove.cli.pretrain import pretrain
+from spacy_rove.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(train)
+app.command()(pretrain)
 app.command()(convert)
 app.command()(evaluate)
 app.command()(noise)

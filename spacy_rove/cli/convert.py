@@ -6,7 +6,13 @@ from typing import Annotated
 
 import typer
 
-from spacy_rove.cli.options import ColumnOption, EncodingOption, TaskOption, parse_columns
+from spacy_rove.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    TaskOption,
+    blank_pipeline,
+    parse_columns,
+)
 
 SHARE = "The share of train to hold out if there is no {} set."
 
@@ -27,8 +33,6 @@ def convert(
     encoding: EncodingOption = None,
 ) -> None:
     """Turn labelled data into the .spacy files that `spacy train` reads."""
-    import spacy
-
     from hf_rove.data.sources import SPLITS
     from hf_rove.files import atomic_file
     from spacy_rove.data import read_corpus, write_docs
@@ -38,10 +42,7 @@ def convert(
     for place in (source, *others.values()):
         if any(path.resolve().is_relative_to(Path(place).resolve()) for path in targets.values()):
             raise ValueError(f"--output {output} would write into {place}; name another folder")
-    try:
-        nlp = spacy.blank(lang)
-    except ImportError as error:
-        raise ValueError(f"cannot use --lang {lang}; give a code such as en. {error}") from error
+    nlp = blank_pipeline(lang)
     task, docs = read_corpus(
         nlp,
         source,

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -54,3 +54,20 @@ def parse_columns(pairs: list[str] | None) -> dict[str, str | int]:
             )
         columns[ours] = int(theirs) if theirs.isdecimal() else theirs
     return columns
+
+
+def blank_pipeline(lang: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.blank(lang)
+    except ImportError as error:
+        raise ValueError(f"cannot use --lang {lang}; give a code such as en. {error}") from error
+
+
+def quiet_libraries() -> None:
+    """A new head or a cut teacher is meant, so hide transformers' reports of them."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()

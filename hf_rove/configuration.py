@@ -1,0 +1,111 @@
+"""The settings of a RoVe model, as its checkpoint stores them."""
+
+from importlib import import_module
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from hf_rove.pretrained import locate
+
+FORMAT_VERSION = 1
+PRECISIONS = ("auto", "float32", "int8")
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    # BME alone into one biSRU of equation 2.2.
+    "thesis": {
+        "hidden_size": 300,
+        "n_buckets": 0,
+        "lexicon_width": 0,
+        "intermediate_size": 0,
+        "encoder": "bisru",
+        "num_hidden_layers": 1,
+    },
+}
+
+
+class RoveConfig(PreTrainedConfig):
+    """Every setting is described in docs/model.md."""
+
+    model_type = "rove"
+
+    format_version: int = FORMAT_VERSION
+    hidden_size: int = 256
+    language: str | None = None
+    n_begin: int = 3
+    n_end: int = 3
+    n_buckets: int = 32768
+    lexicon_width: int = -1  # five eighths of `hidden_size`; the spelling has the rest
+    lexicon_size: int = 1
+    lexicon_bytes: int = 0
+    intermediate_size: int = 384
+    encoder: str = "gated_bisru"
+    num_hidden_layers: int = 2
+    rerank_after: int = 0
+    pooling: str = "mean"
+    dropout: float = 0.1
+    lexicon_dropout: float = 0.1
+    precision: str = "float32"
+    crf_temperature: float = 1.0
+    own_words: list[str] | None = None
+    pad_token_id: int = 0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        preset = kwargs.pop("preset", "default")
+        _choose("preset", preset, PRESETS)
+        for name, value in PRESETS[preset].items():
+            if getattr(self, name) == getattr(RoveConfig, name):
+                setattr(self, name, value)
+        if self.lexicon_width == -1 and isinstance(self.hidden_size, int):
+            self.lexicon_width = self.hidden_size * 5 // 8
+        super().__post_init__(**kwargs)
+        # The Auto classes see a config before they look for its model, so this is in time.
+        import_module("hf_rove.auto")
+        self.check()
+
+    @classmethod
+    def from_preset(cls, name: str, **settings: Any) -> "RoveConfig":
+        _choose("preset", name, PRESETS)
+        return cls(**PRESETS[name] | settings)
+
+    @classmethod
+    def get_config_dict(cls, name: Any, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        settings, kwargs = super().get_config_dict(locate(name), **kwargs)
+        if settings.get("model_type") != cls.model_type:
+            raise ValueError(
+                f"{name} is not a RoVe checkpoint: its config.json is missing or has model_type "
+                f"{settings.get('model_type')!r}; give a folder that RoVe's save_pretrained wrote"
+            )
+        return settings, kwargs
+
+    def check(self) -> None:
+        if self.format_version != FORMAT_VERSION:
+            raise ValueError(
+                f"the checkpoint has format version {self.format_version!r} and this release reads "
+                f"version {FORMAT_VERSION}; upgrade spacy-rove"
+            )
+        _choose("encoder", self.encoder, import_module("hf_rove.encoders").ENCODERS)
+        _choose("pooling", self.pooling, ("mean", "weighted"))
+        _choose("precision", self.precision, PRECISIONS)
+        limits = {
+            "hidden_size": (2, 1 << 14),
+            "n_begin": (0, 32),
+            "n_end": (0, 32),
+            "n_buckets": (0, 1 << 24),
+            "lexicon_width": (0, self.hidden_size - 1),
+            "lexicon_size": (1, 1 << 21),
+            "intermediate_size": (0, 1 << 16),
+            "num_hidden_layers": (0, 64),
+            "rerank_after": (0, self.num_hidden_layers if self.lexicon_width else 0),
+        }
+        for name, (low, high) in limits.items():
+            value = getattr(self, name)
+            if not isinstance(value, int) or not low <= value <= high:
+                raise ValueError(f"{name} is {value!r}; give a whole number from {low} to {high}")
+        for name in ("dropout", "lexicon_dropout"):
+            if not 0 <= getattr(self, name) < 1:
+                raise ValueError(f"{name} is {getattr(self, name)!r}; give a share from 0 up to 1")
+
+
+def _choose(setting: str, value: str, choices: Any) -> None:
+    if value not in choices:
+        raise ValueError(f"{setting} is {value!r}; choose from {', '.join(choices)}")

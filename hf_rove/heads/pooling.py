@@ -1,0 +1,53 @@
+"""From a text's word states to one vector."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from hf_rove.dense import Dense
+from hf_rove.texts import text_numbers
+
+
+def sum_texts(rows: Tensor, starts: np.ndarray) -> Tensor:
+    """Sum `(words, width)` rows into `(texts, width)`; an empty text gives zeros."""
+    texts = torch.from_numpy(text_numbers(starts)).to(rows.device)
+    return rows.new_zeros(len(starts) - 1, rows.shape[1]).index_add_(0, texts, rows)
+
+
+def mean_texts(rows: Tensor, starts: np.ndarray, weights: Tensor | None = None) -> Tensor:
+    weights = rows.new_ones(len(rows), 1) if weights is None else weights[:, None]
+    return sum_texts(rows * weights, starts) / sum_texts(weights, starts).clamp(min=1e-9)
+
+
+def max_texts(rows: Tensor, starts: np.ndarray) -> Tensor:
+    texts = torch.from_numpy(text_numbers(starts)).to(rows.device)[:, None].expand_as(rows)
+    zeros = rows.new_zeros(len(starts) - 1, rows.shape[1])
+    return zeros.scatter_reduce(0, texts, rows, "amax", include_self=False)
+
+
+class MeanPooling(nn.Module):
+    def forward(self, states: Tensor, starts: np.ndarray) -> Tensor:
+        return mean_texts(states, starts)
+
+    def terms(self, states: Tensor) -> Tensor:
+        """One vector for each word, whose mean over any span points as the pooled vector does."""
+        return states
+
+
+class WeightedPooling(nn.Module):
+    """A mean in which each word's state sets its own weight, then a linear layer."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.importance = nn.Linear(width, 1)
+        self.output = Dense(width, width)
+
+    def forward(self, states: Tensor, starts: np.ndarray) -> Tensor:
+        return self.output(mean_texts(states, starts, self._weights(states)))
+
+    def terms(self, states: Tensor) -> Tensor:
+        return self.output(states) * self._weights(states)[:, None]
+
+    def _weights(self, states: Tensor) -> Tensor:
+        return F.softplus(self.importance(states)[:, 0]).to(states.dtype)

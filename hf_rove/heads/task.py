@@ -1,0 +1,48 @@
+"""What the supervised models have in common, and all that trainers and adapters rely on."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from hf_rove.checkpoint import RovePreTrainedModel
+from hf_rove.configuration import RoveConfig
+from hf_rove.modeling import RoveModel
+from hf_rove.texts import Texts
+
+
+class RoveForTask(RovePreTrainedModel):
+    """A batch has rows, and a row is one text or a pair; `row_starts` gives each row's first text.
+
+    Word states become features, features become logits, and logits become one loss for each row.
+    """
+
+    labels_words: bool  # whether features, logits and labels have a row for each word
+
+    def __init__(self, config: RoveConfig) -> None:
+        super().__init__(config)
+        self.rove = RoveModel(config)
+
+    def features(self, states: Tensor, starts: np.ndarray, row_starts: np.ndarray) -> Tensor:
+        raise NotImplementedError
+
+    def classify(self, features: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def losses(self, logits: Tensor, labels: Any, starts: np.ndarray) -> Tensor:
+        """`(rows,)`"""
+        raise NotImplementedError
+
+    def divergences(self, target: Tensor, logits: Tensor) -> Tensor:
+        """KL(target ‖ logits) for each row of logits."""
+        logs = (tensor.float().log_softmax(1) for tensor in (logits, target))
+        return F.kl_div(*logs, reduction="none", log_target=True).sum(1)
+
+    def logits(self, texts: Texts, row_starts: np.ndarray | None = None) -> Tensor:
+        """From words that are already split. By default each text is a row."""
+        if row_starts is None:
+            row_starts = np.arange(len(texts.starts))
+        states = self.rove.read(texts).states
+        return self.classify(self.features(states, texts.starts, row_starts)).to(torch.float32)

@@ -1,0 +1,149 @@
+"""The base model: words in, a vector in context for each word and one for each text out."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers.modeling_outputs import BaseModelOutputWithPooling
+
+from hf_rove.checkpoint import RovePreTrainedModel
+from hf_rove.configuration import RoveConfig
+from hf_rove.dense import is_cpu_prediction
+from hf_rove.encoders import ENCODERS
+from hf_rove.heads.pooling import MeanPooling, WeightedPooling
+from hf_rove.texts import Texts, blocks
+from hf_rove.tokenization import Layout, read_ids
+from hf_rove.words.embedder import WordEmbedder, Words
+from hf_rove.words.rerank import Reranker
+from hf_rove.words.splitting import split_words
+from hf_rove.words.vocabulary import add_words
+
+BLOCK_WORDS = 512  # words predicted together: few enough to stay in the processor's cache
+
+
+class Reading(NamedTuple):
+    """The model's view of each word of a batch; see `Words` for the candidates."""
+
+    states: Tensor  # (words, width)
+    entries: Tensor  # (words, candidates)
+    scores: Tensor  # (words, candidates + 1), after the context has had its say
+    costs: Tensor  # (words, candidates)
+
+
+class RoveModel(RovePreTrainedModel):
+    def __init__(self, config: RoveConfig) -> None:
+        super().__init__(config)
+        width = config.hidden_size
+        self.words = WordEmbedder(config)
+        self.dropout = nn.Dropout(config.dropout)
+        self.layers = nn.ModuleList(
+            ENCODERS[config.encoder](width, config.dropout) for _ in range(config.num_hidden_layers)
+        )
+        self.reranker = Reranker(width, config.lexicon_width) if config.rerank_after else None
+        # The gated blocks leave a raw residual sum; the thesis's layers end in a linear layer.
+        self.norm = nn.LayerNorm(width) if config.encoder == "gated_bisru" else nn.Identity()
+        self.pooler = WeightedPooling(width) if config.pooling == "weighted" else MeanPooling()
+        self.post_init()
+
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor | None = None, **_: Any
+    ) -> BaseModelOutputWithPooling:
+        """`last_hidden_state` is `(batch, ids, width)`, and `pooler_output` `(batch, width)`.
+
+        Each character's row holds its word's state. [CLS] and [SEP] hold their text's vector,
+        which `encode` gives at unit length. Padding holds zeros.
+        """
+        layout = read_inputs(input_ids, attention_mask)
+        states = self.read(layout.texts).states
+        pooled = self.pool(states, layout.texts.starts).to(states.dtype)
+        index = np.where(layout.text_index < 0, layout.word_index, len(states) + layout.text_index)
+        return BaseModelOutputWithPooling(
+            last_hidden_state=spread(torch.cat([states, pooled]), index),
+            pooler_output=pooled[layout.row_starts[:-1]],
+        )
+
+    def read(self, texts: Texts) -> Reading:
+        """Run the model on words that are already split."""
+        table, rows = self.words(texts.words)
+        if len(rows) <= BLOCK_WORDS or not is_cpu_prediction(table.vectors):
+            return self.contextualize(table.select(rows), texts.starts)
+        whole = None
+        for span, starts in blocks(texts.starts, BLOCK_WORDS):
+            part = self.contextualize(table.select(rows[span]), starts)
+            whole = whole or Reading(*(_rows_like(column, len(rows)) for column in part))
+            for column, values in zip(whole, part, strict=True):
+                column[span] = values
+        assert whole is not None
+        return whole
+
+    def contextualize(self, words: Words, starts: np.ndarray) -> Reading:
+        states, scores = words.vectors, words.scores
+        if self.training:
+            states = self.dropout(states)
+        for depth, layer in enumerate(self.layers, 1):
+            states = layer(states, starts)
+            if depth == self.config.rerank_after:
+                states, scores = self.reranker(states, words, self.words.lexicon.vectors)
+        return Reading(self.norm(states), words.entries, scores, words.costs)
+
+    def pool(self, states: Tensor, starts: np.ndarray) -> Tensor:
+        """`(texts, width)` vectors. Texts with no words share one constant vector."""
+        pooled = self.pooler(states, starts)
+        empty = starts[1:] == starts[:-1]
+        if empty.any():
+            pooled = pooled.masked_fill(torch.from_numpy(empty).to(pooled.device)[:, None], 1.0)
+        return pooled
+
+    def encode(self, texts: str | Iterable[str], batch_size: int = 256) -> np.ndarray:
+        """Sentence vectors: float32 `(texts, width)` with unit rows, or `(width,)` for a string."""
+        if isinstance(texts, str):
+            return self.encode([texts])[0]
+        if batch_size < 1:
+            raise ValueError(f"batch_size is {batch_size}; give a whole number from 1")
+        vectors, stream = [np.empty((0, self.config.hidden_size), np.float32)], iter(texts)
+        with self.predicting():
+            while batch := list(islice(stream, batch_size)):
+                words = Texts.of(map(split_words, batch))
+                pooled = self.pool(self.read(words).states, words.starts)
+                vectors.append(F.normalize(pooled.float()).cpu().numpy())
+        return np.concatenate(vectors)
+
+    def add_words(self, texts: Iterable[str | Sequence[str]], **limits: Any) -> list[str]:
+        """Add the words of clean texts or token lists to the lexicon, before training.
+
+        See `hf_rove.words.vocabulary.add_words` for the limits. Returns the new entries.
+        """
+        return add_words(self.words, texts, **limits)
+
+    def _save_extras(self, folder: Path) -> None:
+        """Tell sentence-transformers to take the [CLS] row at unit length, as `encode` does."""
+        modules = [
+            {"idx": i, "name": str(i), "path": path, "type": f"sentence_transformers.models.{kind}"}
+            for i, (path, kind) in enumerate(
+                [("", "Transformer"), ("1_Pooling", "Pooling"), ("2_Normalize", "Normalize")]
+            )
+        ]
+        pooling = {"embedding_dimension": self.config.hidden_size, "pooling_mode": "cls"}
+        for name, content in {"modules.json": modules, "1_Pooling/config.json": pooling}.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(json.dumps(content, indent=2) + "\n")
+
+
+def read_inputs(input_ids: Tensor, attention_mask: Tensor | None) -> Layout:
+    mask = None if attention_mask is None else attention_mask.cpu().numpy()
+    return read_ids(input_ids.cpu().numpy(), mask)
+
+
+def spread(rows: Tensor, index: np.ndarray) -> Tensor:
+    """`rows[index]`, with zeros where the index is -1."""
+    return F.embedding(torch.from_numpy(index + 1).to(rows.device), F.pad(rows, (0, 0, 1, 0)))
+
+
+def _rows_like(column: Tensor, n_rows: int) -> Tensor:
+    return column.new_empty(n_rows, column.shape[1])

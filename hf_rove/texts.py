@@ -1,0 +1,43 @@
+"""A batch of texts as the model reads it: words end to end, with no padding."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from hf_rove.words.alphabet import starts_of
+
+
+class Texts(NamedTuple):
+    words: list[str]
+    starts: np.ndarray  # (texts + 1,) where each text begins, and where the last one ends
+
+    @classmethod
+    def of(cls, texts: Iterable[Sequence[str]]) -> "Texts":
+        """From each text's words."""
+        texts = list(texts)
+        return cls(list(chain.from_iterable(texts)), starts_of(list(map(len, texts))))
+
+    @classmethod
+    def join(cls, parts: Iterable["Texts"]) -> "Texts":
+        parts = list(parts)
+        lengths = np.concatenate([np.diff(part.starts) for part in parts])
+        return cls(list(chain.from_iterable(part.words for part in parts)), starts_of(lengths))
+
+
+def text_numbers(starts: np.ndarray) -> np.ndarray:
+    """The text of each word."""
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def blocks(starts: np.ndarray, n_words: int) -> Iterator[tuple[slice, np.ndarray]]:
+    """Runs of whole texts of about `n_words` words: their words, and their starts from zero."""
+    first, n_texts = 0, len(starts) - 1
+    while True:
+        last = int(starts.searchsorted(starts[first] + n_words, side="right")) - 1
+        last = min(max(last, first + 1), n_texts)
+        yield slice(int(starts[first]), int(starts[last])), starts[first : last + 1] - starts[first]
+        if last == n_texts:
+            return
+        first = last

@@ -1,0 +1,1 @@
+"""Pipeline components. `spacy_rove.factories` imports each on first use."""
