@@ -15,6 +15,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 from hf_rove.checkpoint import RovePreTrainedModel
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import is_cpu_prediction
+from hf_rove.dropout import Dropout
 from hf_rove.encoders import ENCODERS
 from hf_rove.heads.pooling import MeanPooling, WeightedPooling
 from hf_rove.texts import Texts, blocks
@@ -41,7 +42,7 @@ class RoveModel(RovePreTrainedModel):
         super().__init__(config)
         width = config.hidden_size
         self.words = WordEmbedder(config)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(
             ENCODERS[config.encoder](width, config.dropout) for _ in range(config.num_hidden_layers)
         )
@@ -83,9 +84,7 @@ class RoveModel(RovePreTrainedModel):
         return whole
 
     def contextualize(self, words: Words, starts: np.ndarray) -> Reading:
-        states, scores = words.vectors, words.scores
-        if self.training:
-            states = self.dropout(states)
+        states, scores = self.dropout(words.vectors), words.scores
         for depth, layer in enumerate(self.layers, 1):
             states = layer(states, starts)
             if depth == self.config.rerank_after:

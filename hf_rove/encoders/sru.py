@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from hf_rove.dense import Dense
+from hf_rove.dropout import Dropout
 from hf_rove.encoders.scan import scan
 
 
@@ -15,14 +16,14 @@ class GatedBiSru(nn.Module):
         super().__init__()
         self.norm = nn.LayerNorm(width)
         self.gates = Dense(width, 3 * width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.output = Dense(width, width)
 
     def forward(self, states: Tensor, starts: np.ndarray) -> Tensor:
         n_words, width = states.shape
         gates = self.gates(self.norm(states)).view(n_words, 3, width)
         mixed = scan(gates, starts, width // 2)
-        return states + self.output(self.dropout(mixed) if self.training else mixed)
+        return states + self.output(self.dropout(mixed))
 
 
 class Sru(nn.Module):
@@ -34,7 +35,7 @@ class Sru(nn.Module):
         self.candidate = nn.Linear(width, n_directions * width, bias=False)
         self.forget = Dense(width, n_directions * width)
         self.reset = Dense(width, n_directions * width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.output = Dense(n_directions * width, width)
 
     def forward(self, states: Tensor, starts: np.ndarray) -> Tensor:

@@ -13,7 +13,8 @@ _MIN_ENTITIES = 50  # with fewer, the fit would follow chance
 
 
 def gold_entities(model: Any, labels: np.ndarray) -> set[tuple[int, int, str]]:
-    return set(tags_to_spans([model.config.id2label.get(n, "O") for n in labels.tolist()]))
+    names = model.config.id2label
+    return set(tags_to_spans([names.get(n, "O") for n in labels.tolist()]))
 
 
 def calibration_error(confidences: np.ndarray, right: np.ndarray, n_bins: int = 10) -> float:

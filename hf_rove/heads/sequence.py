@@ -10,6 +10,7 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
+from hf_rove.dropout import Dropout
 from hf_rove.heads.pooling import max_texts, mean_texts
 from hf_rove.heads.task import RoveForTask
 from hf_rove.modeling import read_inputs
@@ -34,7 +35,7 @@ class RoveForSequenceClassification(RoveForTask):
         super().__init__(config)
         width = config.hidden_size
         self.comparison = Dense(3 * width, 2 * width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.classifier = nn.Linear(2 * width, config.num_labels)
         self.post_init()
 

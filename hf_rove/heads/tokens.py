@@ -10,6 +10,7 @@ from transformers.modeling_outputs import TokenClassifierOutput
 
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
+from hf_rove.dropout import Dropout
 from hf_rove.heads.crf import Crf, Decoded
 from hf_rove.heads.scheme import Scheme
 from hf_rove.heads.task import RoveForTask
@@ -31,7 +32,7 @@ class RoveForTokenClassification(RoveForTask):
         super().__init__(config)
         width = config.hidden_size
         self.crf = Crf(Scheme([config.id2label[i] for i in range(config.num_labels)]))
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.window = Dense(width, 3 * width)
         self.classifier = Dense(width, len(self.crf.scheme.labels))
         self.post_init()

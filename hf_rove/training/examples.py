@@ -133,9 +133,16 @@ def with_noise(
         noisy = noise.batch(*arguments)
     else:
         aligned = noise.aligned(*arguments)
-        noisy = [row.row for row in aligned]
-        for i, row in zip(owners, aligned, strict=True) if tags else ():
-            labels[i] = [tags.index(tag) for tag in row.labels([tags[n] for n in labels[i]])]
+        noisy = []
+        for i, row in zip(owners, aligned, strict=True):
+            words = row.text.split(" ")
+            # One split and one join would also keep the count, but move the labels.
+            if len(words) != len(row.clean) or (tags and row.spaces_moved):
+                words = row.row
+                if tags:
+                    moved = row.labels([tags[number] for number in labels[i]])
+                    labels[i] = list(map(tags.index, moved))
+            noisy.append(words)
     for (i, side), words in zip(chosen, noisy, strict=True):
         sides[i][side] = words
     return [Example(tuple(own), label) for own, label in zip(sides, labels, strict=True)]

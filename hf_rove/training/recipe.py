@@ -34,14 +34,14 @@ class Recipe:
     wordfreq: bool = False
     steps: int = 10_000
     learning_rate: float = 4e-3
-    table_learning_rate: float = 3e-2
+    table_learning_rate: float = 2e-2
     noise_level: float = 0.3
     noise_share: float = 0.65
     noise_kinds: Any = "broad"
     host_share: float = 0.25
     sentence_weight: float = 2.0
     rerank_weight: float = 0.5
-    spelling_weight: float = 0.7
+    spelling_weight: float = 1.0
     bfloat16: bool = True
     seed: int = 0
     version: int = RECIPE_VERSION

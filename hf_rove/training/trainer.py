@@ -106,7 +106,7 @@ class RoveTrainer(Trainer):
         key = [self.args.seed, state.global_step, len(examples[0].sides[0])]
         random = np.random.default_rng(key)
         noise = replace(self.noise or BROAD_NOISE, epoch=int(random.integers(2**62)))
-        tags = [model.config.id2label[i] for i in range(model.config.num_labels)]
+        tags = [name for _, name in sorted(model.config.id2label.items())]
 
         def unlabelled() -> list[Example]:
             if not self.unlabelled:
