@@ -79,14 +79,22 @@ class RovePreTrainedModel(PreTrainedModel):
     def from_pretrained(cls, name: Any, *args: Any, **kwargs: Any) -> Any:
         """`name` is a shipped name, a folder or a Hub id."""
         wants_info = kwargs.pop("output_loading_info", False)
-        kwargs |= {"output_loading_info": True, "use_safetensors": True}
+        may_resize = kwargs.get("ignore_mismatched_sizes")
+        kwargs |= dict.fromkeys(
+            ("output_loading_info", "use_safetensors", "ignore_mismatched_sizes"), True
+        )
         try:
             model, info = super().from_pretrained(locate(name), *args, **kwargs)
         except SafetensorError as error:
             raise ValueError(_damaged(name, str(error))) from error
         absent = {*info["missing_keys"], *(key for key, *_ in info["mismatched_keys"])}
         if lost := sorted(k for k in absent if k.removeprefix("rove.").startswith(_BASE_PARTS)):
-            raise ValueError(_damaged(name, f"it lacks {', '.join(lost[:3])}"))
+            raise ValueError(_damaged(name, f"{', '.join(lost[:3])}: missing or misshapen"))
+        if info["mismatched_keys"] and not may_resize:
+            raise ValueError(
+                f"the head in {name} has another number of labels; "
+                "pass ignore_mismatched_sizes=True to train a new one"
+            )
         for module in model.modules():
             if isinstance(module, Table):
                 module.unpack()

@@ -99,7 +99,11 @@ class RoveForTokenClassification(RoveForTask):
         later, inside = first.copy(), scheme.inside[best]
         later[words, inside] = first[words, best] + first[words, inside] * (inside != best)
         later[words[inside != best], best[inside != best]] = 0
-        # Averaging over characters would then lose a B-X that directly follows another X.
+        # Averaged over characters, the two share their chances, and must still beat any rival.
+        rival = np.partition(np.pad(first, ((0, 0), (1, 0))), -2)[:, -2]
+        lack = (2 * rival - later[words, inside] + 1e-3) / (1 - rival)
+        later[words, inside] += lack.clip(0) * (inside != best)
+        # Averaging would also lose a B-X that directly follows another X.
         # There the two are all but tied, so that the first character decides.
         abuts = np.flatnonzero((inside != best) & (np.roll(inside, 1) == inside) & (words > 0))
         abuts = np.setdiff1d(abuts, layout.texts.starts)

@@ -36,6 +36,7 @@ class Reranker(nn.Module):
         )
         width = table.embedding_dim
         query = self.query(self.norm(asking)).to(table.weight.dtype)
+        vectors = None
         if is_cpu_prediction(table.weight):
             arrays = (tensor.detach().numpy() for tensor in (query, table.weight, entries, scores))
             fits = torch.from_numpy(_dots(*arrays))
@@ -46,7 +47,11 @@ class Reranker(nn.Module):
         fits = 0.5 * fits + 0.2 * query[:, width, None] * costs
         scores = scores + torch.cat([fits, query[:, width + 1, None]], 1)
         change = scores.T.contiguous().softmax(0).T - before
-        moves = self.update(table.bags(entries, change[:, :-1])).to(states.dtype)
+        if vectors is None:
+            mix = table.bags(entries, change[:, :-1])
+        else:  # unlike a bag, this has a second derivative, which a gradient penalty needs
+            mix = (vectors * change[:, :-1, None]).sum(1)
+        moves = self.update(mix).to(states.dtype)
         return states.index_add(0, unsure, moves), words.scores.index_copy(0, unsure, scores)
 
 

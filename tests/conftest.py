@@ -1,0 +1,72 @@
+import random
+
+import pytest
+import torch
+
+from hf_rove import RoveConfig, RoveModel
+
+NAMES = {"PER": ["Anna", "Boris Petrov", "Clara", "Dmitri"], "LOC": ["Paris", "New York", "Oslo"]}
+TOPICS = {
+    "billing": ["invoice", "payment", "refund", "charge"],
+    "bug": ["crash", "error", "freeze", "glitch"],
+    "shipping": ["parcel", "courier", "delivery", "package"],
+}
+FILLERS = ["the", "my", "about", "please", "check", "today", "again", "this"]
+
+
+@pytest.fixture(scope="session")
+def tickets():
+    """Rows whose class is given away by one word."""
+    draw = random.Random(0)
+    rows = []
+    for label in [*TOPICS] * 30:
+        words = [*draw.sample(FILLERS, 3), draw.choice(TOPICS[label])]
+        rows.append({"text": " ".join(draw.sample(words, 4)), "label": label})
+    return rows
+
+
+@pytest.fixture(scope="session")
+def trips():
+    """Rows with a person and a place."""
+    draw = random.Random(0)
+    rows = []
+    for _ in range(60):
+        parts = [
+            (draw.choice(NAMES["PER"]), "PER"),
+            (draw.choice(["went to", "visited", "flew to"]), None),
+            (draw.choice(NAMES["LOC"]), "LOC"),
+            (draw.choice(FILLERS), None),
+        ]
+        tagged = [
+            (word, f"{'I' if i else 'B'}-{kind}" if kind else "O")
+            for text, kind in parts
+            for i, word in enumerate(text.split())
+        ]
+        rows.append({"tokens": [word for word, _ in tagged], "tags": [tag for _, tag in tagged]})
+    return rows
+
+
+@pytest.fixture(scope="session")
+def small():
+    return {"hidden_size": 32, "n_buckets": 512, "intermediate_size": 32}
+
+
+@pytest.fixture
+def build(small, tickets):
+    """Makes a small model of any class, with a lexicon and random weights throughout."""
+
+    def build(model_class=RoveModel, **settings):
+        torch.manual_seed(0)
+        defaults = {"rerank_after": 1, "pooling": "weighted"}
+        model = model_class(RoveConfig(**small | defaults | settings))
+        model.base_model.add_words([row["text"] for row in tickets] + ["man woman can men"])
+        torch.nn.init.normal_(model.base_model.words.lexicon.vectors.weight, std=0.3)
+        return model.eval()
+
+    return build
+
+
+@pytest.fixture
+def checkpoint(build, tmp_path):
+    build().save_pretrained(tmp_path / "checkpoint")
+    return tmp_path / "checkpoint"
