@@ -2,7 +2,11 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: test
+.PHONY: demo test
+
+demo: .venv/user
+	python -m spacy project run demo projects/textcat $(if $(DATA),--vars.data "$$(realpath "$$DATA")")
+	@echo "Open projects/textcat/metrics/report.html"
 
 test: .venv/dev
 	ruff check .
@@ -13,6 +17,10 @@ test: .venv/dev
 .venv/bin/python:
 	$(PYTHON) -m venv .venv
 
+.venv/user: setup.cfg constraints.txt | .venv/bin/python
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
 .venv/dev: setup.cfg constraints.txt | .venv/bin/python
 	$(BIN)/pip install -q -c constraints.txt -e ".[pretrain,baselines,test]"
-	touch $@
+	touch $@ .venv/user

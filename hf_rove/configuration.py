@@ -31,6 +31,7 @@ class RoveConfig(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
     hidden_size: int = 256
     language: str | None = None
+    embedder: str = "rove"
     n_begin: int = 3
     n_end: int = 3
     n_buckets: int = 32768
@@ -77,6 +78,11 @@ class RoveConfig(PreTrainedConfig):
             )
         return settings, kwargs
 
+    @property
+    def has_candidates(self) -> bool:
+        """Whether a word is matched with the entries that it may stand for."""
+        return self.embedder == "rove" and self.lexicon_width > 0
+
     def check(self) -> None:
         if self.format_version != FORMAT_VERSION:
             raise ValueError(
@@ -84,18 +90,19 @@ class RoveConfig(PreTrainedConfig):
                 f"version {FORMAT_VERSION}; upgrade spacy-rove"
             )
         _choose("encoder", self.encoder, import_module("hf_rove.encoders").ENCODERS)
+        _choose("embedder", self.embedder, import_module("hf_rove.words.embedders").EMBEDDERS)
         _choose("pooling", self.pooling, ("mean", "weighted"))
         _choose("precision", self.precision, PRECISIONS)
         limits = {
             "hidden_size": (2, 1 << 14),
             "n_begin": (0, 32),
             "n_end": (0, 32),
-            "n_buckets": (0, 1 << 24),
-            "lexicon_width": (0, self.hidden_size - 1),
+            "n_buckets": (int(self.embedder == "subwords"), 1 << 24),
+            "lexicon_width": (int(self.embedder == "table_cnn"), self.hidden_size - 1),
             "lexicon_size": (1, 1 << 21),
             "intermediate_size": (0, 1 << 16),
             "num_hidden_layers": (0, 64),
-            "rerank_after": (0, self.num_hidden_layers if self.lexicon_width else 0),
+            "rerank_after": (0, self.num_hidden_layers if self.has_candidates else 0),
         }
         for name, (low, high) in limits.items():
             value = getattr(self, name)

@@ -29,8 +29,8 @@ def add_own_words(model: RoveModel, words: Iterable[str]) -> None:
 def corrections(model: RoveModel, texts: Texts, use_context: bool = True) -> dict[int, str]:
     """The lower-case word meant, by place in `texts.words`, for words that seem misspelt."""
     lexicon = model.words.lexicon
-    if lexicon is None:
-        raise ValueError("this model has no lexicon to correct with; use one such as rove-en")
+    if not model.config.has_candidates:
+        raise ValueError("this model has no soft lexicon to correct with; use one such as rove-en")
     with model.predicting():
         if use_context:
             _, entries, scores, costs = model.read(texts)

@@ -1,6 +1,7 @@
 """A linear layer with quicker arithmetic for prediction on a CPU."""
 
 import platform
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,13 @@ from hf_rove.jit import kernel
 
 # oneDNN uses the widest vectors on every x86 processor; torch's default, MKL, not on AMD's.
 _ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+_floats = partial(np.empty, dtype=np.float32)
+_NO_NORM, _NO_ROWS = (_floats(0), _floats(0), 0.0), _floats((0, 0))
+
+
+def array(tensor: Tensor) -> np.ndarray:
+    """A CPU tensor as the kernels take it."""
+    return (tensor.detach() if tensor.requires_grad else tensor).contiguous().numpy()
 
 
 def is_cpu_prediction(weight: Tensor) -> bool:
@@ -37,27 +45,38 @@ class Dense(nn.Linear):
         self.int8 = False
         self.prepared: Derived[Any] = Derived()
 
-    def forward(self, rows: Tensor) -> Tensor:
+    def forward(
+        self, rows: Tensor, norm: nn.LayerNorm | None = None, onto: Tensor | None = None
+    ) -> Tensor:
+        """`onto + linear(norm(rows))`. In int8, neither takes a pass over memory of its own."""
+        if self.int8 and rows.shape[0] and is_cpu_prediction(self.weight):
+            return self._in_int8(rows, norm, onto)
+        products = self._in_floats(rows if norm is None else norm(rows))
+        return products if onto is None else onto + products
+
+    def _in_floats(self, rows: Tensor) -> Tensor:
         weight, bias, n = self.weight, self.bias, rows.shape[0]
-        if not (n and is_cpu_prediction(weight)):
-            if rows.is_cpu and torch.is_autocast_enabled("cpu"):
-                return F.linear(_padded(rows.bfloat16()), weight, bias)[:n]
+        if rows.is_cpu and torch.is_autocast_enabled("cpu"):
+            return F.linear(_padded(rows.bfloat16()), weight, bias)[:n]
+        if not (_ONEDNN and n and is_cpu_prediction(weight)):
             return F.linear(rows, weight, bias)
-        if self.int8:
-            table, scales, offsets = self.prepared.get(self._to_int8, (weight, bias), bias)
-            rounded, row_scales = _round_rows(rows.detach().contiguous().numpy(), _usual_size(n))
-            products = torch._int_mm(torch.from_numpy(rounded), table).numpy()
-            return torch.from_numpy(_rescale(products[:n], row_scales, scales, offsets))
-        if _ONEDNN:
-            table = self.prepared.get(self._to_onednn, (weight, bias), bias)
-            return torch.ops.mkldnn._linear_pointwise(_padded(rows), table, bias, "none", [], "")[
-                :n
-            ]
-        return F.linear(rows, weight, bias)
+        table = self.prepared.get(self._to_onednn, (weight, bias), bias)
+        return torch.ops.mkldnn._linear_pointwise(_padded(rows), table, bias, "none", [], "")[:n]
+
+    def _in_int8(self, rows: Tensor, norm: nn.LayerNorm | None, onto: Tensor | None) -> Tensor:
+        n, bias = rows.shape[0], self.bias
+        table, scales, offsets = self.prepared.get(self._to_int8, (self.weight, bias), bias)
+        affine = () if norm is None else (array(norm.weight), array(norm.bias), norm.eps)
+        rounded, row_scales = np.empty((_usual_size(n), rows.shape[1]), np.int8), _floats(n)
+        _round_rows(array(rows), rounded, row_scales, *affine or _NO_NORM)
+        products = torch._int_mm(torch.from_numpy(rounded), table).numpy()[:n]
+        _rescale(products, row_scales, scales, offsets, _NO_ROWS if onto is None else array(onto))
+        return torch.from_numpy(products.view(np.float32))
 
     def _to_int8(self) -> tuple[Tensor, np.ndarray, np.ndarray]:
-        rounded, scales = _round_rows(self.weight.detach().numpy(), self.out_features)
-        return torch.from_numpy(rounded.T.copy()), scales, self.bias.detach().numpy()
+        rounded, scales = np.empty(self.weight.shape, np.int8), _floats(self.out_features)
+        _round_rows(array(self.weight), rounded, scales, *_NO_NORM)
+        return torch.from_numpy(rounded.T.copy()), scales, array(self.bias)
 
     def _to_onednn(self) -> Tensor:
         return torch.ops.mkldnn._reorder_linear_weight(self.weight.detach(), 256)
@@ -75,30 +94,54 @@ def _padded(rows: Tensor) -> Tensor:
 
 
 @kernel
-def _round_rows(rows: np.ndarray, n_padded: int) -> tuple[np.ndarray, np.ndarray]:
-    rounded = np.empty((n_padded, rows.shape[1]), np.int8)
-    rounded[len(rows) :] = 0
-    scales = np.empty(len(rows), np.float32)
-    bits = rows.view(np.int32)  # magnitudes order as their bits do, and integer maxima vectorise
+def _round_rows(
+    rows: np.ndarray,
+    rounded: np.ndarray,
+    scales: np.ndarray,
+    gains: np.ndarray,
+    shifts: np.ndarray,
+    eps: float,
+) -> None:
+    """Fill the first rows of `rounded`, and `scales`. With `gains`, normalise each row first."""
+    width = rows.shape[1]
+    row, share = np.empty(width, np.float32), np.float32(1 / width)
+    bits = row.view(np.int32)  # magnitudes order as their bits do, and integer maxima vectorise
     for i in range(len(rows)):
+        if len(gains):
+            mean = squares = np.float32(0)
+            for j in range(width):
+                mean += rows[i, j]
+            mean *= share
+            for j in range(width):
+                squares += (rows[i, j] - mean) * (rows[i, j] - mean)
+            inverse = np.float32(1) / np.sqrt(squares * share + np.float32(eps))
+            for j in range(width):
+                row[j] = (rows[i, j] - mean) * inverse * gains[j] + shifts[j]
+        else:
+            for j in range(width):
+                row[j] = rows[i, j]
         largest = np.int32(0x2000_0000)
-        for j in range(rows.shape[1]):
-            largest = max(largest, np.int32(bits[i, j] & 0x7FFF_FFFF))
+        for j in range(width):
+            largest = np.int32(max(largest, np.int32(bits[j] & 0x7FFF_FFFF)))
         scales[i] = np.int32(largest).view(np.float32) / np.float32(127)
         inverse = np.float32(1) / scales[i]
-        for j in range(rows.shape[1]):
-            rounded[i, j] = np.int32(np.rint(rows[i, j] * inverse))
-    return rounded, scales
+        for j in range(width):
+            rounded[i, j] = np.int32(np.rint(row[j] * inverse))
 
 
 @kernel
 def _rescale(
-    products: np.ndarray, row_scales: np.ndarray, scales: np.ndarray, offsets: np.ndarray
-) -> np.ndarray:
-    """Overwrite the int32 products with their float32 values."""
+    products: np.ndarray,
+    row_scales: np.ndarray,
+    scales: np.ndarray,
+    offsets: np.ndarray,
+    onto: np.ndarray,
+) -> None:
+    """Overwrite the int32 products with their float32 values, plus `onto` if it has rows."""
     for i in range(len(products)):
         scale = row_scales[i]
         for j in range(products.shape[1]):
             value = np.float32(products[i, j]) * scale * scales[j] + offsets[j]
+            if len(onto):
+                value += onto[i, j]
             products[i, j] = np.float32(value).view(np.int32)
-    return products.view(np.float32)

@@ -20,12 +20,13 @@ from hf_rove.encoders import ENCODERS
 from hf_rove.heads.pooling import MeanPooling, WeightedPooling
 from hf_rove.texts import Texts, blocks
 from hf_rove.tokenization import Layout, read_ids
-from hf_rove.words.embedder import WordEmbedder, Words
+from hf_rove.words.base import Words
+from hf_rove.words.embedders import EMBEDDERS
 from hf_rove.words.rerank import Reranker
 from hf_rove.words.splitting import split_words
 from hf_rove.words.vocabulary import add_words
 
-BLOCK_WORDS = 512  # words predicted together: few enough to stay in the processor's cache
+BLOCK_WORDS = 1024  # words predicted together: few enough to stay in the processor's cache
 
 
 class Reading(NamedTuple):
@@ -41,7 +42,7 @@ class RoveModel(RovePreTrainedModel):
     def __init__(self, config: RoveConfig) -> None:
         super().__init__(config)
         width = config.hidden_size
-        self.words = WordEmbedder(config)
+        self.words = EMBEDDERS[config.embedder](config)
         self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(
             ENCODERS[config.encoder](width, config.dropout) for _ in range(config.num_hidden_layers)
@@ -145,4 +146,5 @@ def spread(rows: Tensor, index: np.ndarray) -> Tensor:
 
 
 def _rows_like(column: Tensor, n_rows: int) -> Tensor:
-    return column.new_empty(n_rows, column.shape[1])
+    """From NumPy, which asks for huge pages: a first touch of small ones costs a third more."""
+    return torch.from_numpy(np.empty((n_rows, column.shape[1]), column.numpy().dtype))

@@ -29,10 +29,10 @@ def evaluate_models(models: Any, data: Any, **settings: Any) -> Results:
     if isinstance(data, str | os.PathLike):
         settings.setdefault("title", Path(data).name)
         data = read(data, reader_task(settings.get("task")), split="test")
-    return evaluation.evaluate_models(models, data, load=_load, **settings)
+    return evaluation.evaluate_models(models, data, load=load_model, **settings)
 
 
-def _load(model: Any, output: str) -> Predictor:
+def load_model(model: Any, output: str) -> Predictor:
     if isinstance(model, str | os.PathLike) and _is_pipeline(str(model)):
         model = spacy.load(str(model))
     if not isinstance(model, Language):

@@ -84,7 +84,7 @@ def stream(
     docs: dict[tuple[Any, str], int] = {}
     for part, records in parts.items():
         with located(part):
-            for row in watch(_convert(records(), task, named), part):
+            for row in watch(convert_rows(records(), task, named), part):
                 shape = shape or _shape(row)
                 if len(parts) > 1 and _shape(row) != shape:
                     raise ValueError(f"has {_shape(row)}, unlike the others' {shape}; move it away")
@@ -119,7 +119,7 @@ def _shape(row: Row) -> str:
     return ", ".join(f"{name} ({type(value).__name__})" for name, value in row.items())
 
 
-def _convert(records: Iterable[Record], task: str | None, named: Named) -> Iterator[Row]:
+def convert_rows(records: Iterable[Record], task: str | None, named: Named) -> Iterator[Row]:
     head, records = _peek(records)
     plan = _plan(head, task, named) if head else {}
     for place, _, fields, _ in records:

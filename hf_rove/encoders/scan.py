@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from hf_rove.dense import array
 from hf_rove.encoders.scan_kernels import scan_backward, scan_forward
 
 
@@ -52,7 +53,7 @@ def _fused(
         raise ValueError(f"the texts span words {starts[0]} to {starts[-1]}, not 0 to {n_words}")
     output = np.empty((n_words, width), np.float32)
     cells = np.empty((n_words if keep_cells else 0, width), np.float32)
-    scan_forward(gates.detach().contiguous().numpy(), starts, n_rightward, cells, output)
+    scan_forward(array(gates), starts, n_rightward, cells, output)
     return torch.from_numpy(output), cells
 
 
@@ -70,6 +71,5 @@ class _FusedScan(torch.autograd.Function):
         if torch.is_grad_enabled():  # a gradient of this gradient follows, as in gradient penalty
             output = parallel_scan(gates, *ctx.layout)
             return torch.autograd.grad(output, gates, d_output, create_graph=True)[0], None, None
-        arrays = [tensor.detach().contiguous().numpy() for tensor in (gates, d_output)]
-        d_gates = scan_backward(arrays[0], *ctx.layout, ctx.cells, arrays[1])
+        d_gates = scan_backward(array(gates), *ctx.layout, ctx.cells, array(d_output))
         return torch.from_numpy(d_gates), None, None

@@ -35,9 +35,13 @@ def model_config(recipe: Recipe) -> RoveConfig:
     ]:
         raise ValueError(f"RoveConfig has no setting {unknown[0]!r}; see docs/model.md")
     if recipe.distils:
-        can_rerank = config.lexicon_width > 0
+        if config.embedder != "rove":
+            raise ValueError(f'distillation trains the embedder "rove", not {config.embedder!r}')
         rerank_after = max(min(1, config.num_hidden_layers), config.num_hidden_layers - 1)
-        defaults = {"pooling": "weighted", "rerank_after": rerank_after if can_rerank else 0}
+        defaults = {
+            "pooling": "weighted",
+            "rerank_after": rerank_after if config.has_candidates else 0,
+        }
         return RoveConfig(**defaults | settings)
     return config
 

@@ -22,6 +22,7 @@ from hf_rove.training.optimizer import TABLE_RATE, TableAdamW, clip_gradients, s
 from hf_rove.training.step import Pass, Step
 
 BROAD_NOISE = Noise(0.3, kinds="broad")
+NOISE_SHARE, RECASE_SHARE = 0.6, 0.15
 
 
 class RoveTrainer(Trainer):
@@ -45,8 +46,8 @@ class RoveTrainer(Trainer):
         *,
         train_dataset: Any = None,
         noise: Noise | None = BROAD_NOISE,
-        noise_share: float = 0.6,
-        recase_share: float = 0.15,
+        noise_share: float = NOISE_SHARE,
+        recase_share: float = RECASE_SHARE,
         objectives: Sequence[str | Objective] = (),
         unlabelled: Iterable[Any] | None = None,
         ema: float | None = None,

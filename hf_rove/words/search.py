@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
-from hf_rove.jit import kernel, lean_kernel
+from hf_rove.jit import kernel, lean_kernel, prefetch
 from hf_rove.words.alphabet import BASES, MAX_WORD_LENGTH, SLOTS, Spellings
 from hf_rove.words.edits import cheapest_edits
 
@@ -61,8 +61,7 @@ def search(words: Spellings, index: Index, costs: np.ndarray) -> Matches:
         np.ones((n_words, N_CANDIDATES), np.float32),
     )
     scratch = (
-        np.empty(_N_KEYS, np.int64),
-        np.empty((_N_KEYS, 3), np.int64),
+        np.empty((4, _N_KEYS + 1), np.int64),
         np.empty((4, MAX_WORD_LENGTH + 1), np.float32),
         np.empty(32, np.int64),
         np.full(1024, -1, np.int64),
@@ -161,15 +160,27 @@ def _search(
     entries: np.ndarray,
     scores: np.ndarray,
     costs: np.ndarray,
-    keys: np.ndarray,
-    lists: np.ndarray,
+    queue: np.ndarray,  # the keys of the next few words, and last their number
     rows: np.ndarray,
     places: np.ndarray,
     tried: np.ndarray,  # word and rank of recent tries; a miss only costs time
 ) -> None:
     n_words, last = len(query_starts) - 1, N_CANDIDATES - 1
-    for w in range(n_words):
-        word = query_codes[query_starts[w] : query_starts[w + 1]]
+    mask = len(buckets) - 2
+    for w in range(-2, n_words):
+        # The index does not fit in the processor's cache, so its parts are asked for ahead.
+        if w + 2 < n_words:
+            keys = queue[(w + 2) & 3]
+            keys[-1] = _keys(query_codes[query_starts[w + 2] : query_starts[w + 3]], bases, keys)
+            for key in keys[: keys[-1]]:
+                prefetch(buckets, (key >> 10) & mask)
+        if 0 <= w + 1 < n_words:
+            keys = queue[(w + 1) & 3]
+            for key in keys[: keys[-1]]:
+                prefetch(postings, buckets[(key >> 10) & mask])
+        if w < 0:
+            continue
+        keys, word = queue[w & 3], query_codes[query_starts[w] : query_starts[w + 1]]
         bits = _letter_bits(word, bases)
         places[:] = 0
         for i in range(len(word)):
@@ -177,15 +188,11 @@ def _search(
         scores[w, -1] = NEW_WORD + NEW_WORD_LETTER * len(word)
         bar = scores[w, -1] - NEW_WORD_MARGIN
         itself, own_score = -1, 0.0
-        n_keys = _keys(word, bases, keys)
-        for k in range(n_keys):  # read ahead, so that the cache misses overlap
-            bucket = (keys[k] >> 10) & (len(buckets) - 2)
-            lists[k, 0], lists[k, 1] = buckets[bucket], buckets[bucket + 1]
-            lists[k, 2] = postings[lists[k, 0]] if lists[k, 0] < lists[k, 1] else 0
+        n_keys = keys[-1]
         for k in range(n_keys):
-            deletions, check = keys[k] & 3, (keys[k] >> 2) & 255
-            for at in range(lists[k, 0], lists[k, 1]):
-                posting = lists[k, 2] if at == lists[k, 0] else postings[at]
+            deletions, check, bucket = keys[k] & 3, (keys[k] >> 2) & 255, (keys[k] >> 10) & mask
+            for at in range(buckets[bucket], buckets[bucket + 1]):
+                posting = postings[at]
                 if posting & 255 != check:
                     continue
                 rank = posting >> 10

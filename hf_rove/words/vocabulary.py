@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import torch
 
 from hf_rove.words.alphabet import fold, tidy
-from hf_rove.words.embedder import WordEmbedder
+from hf_rove.words.base import Embedder
 from hf_rove.words.splitting import split_words
 
 _MAX_COUNTED = 2_000_000  # distinct spellings held while counting; then the rarest half goes
@@ -27,7 +27,7 @@ def count_words(texts: Iterable[str | Sequence[str]], language: str | None) -> C
 
 
 def add_words(
-    embedder: WordEmbedder,
+    embedder: Embedder,
     texts: Iterable[str | Sequence[str]],
     *,
     min_count: int = 1,
@@ -41,7 +41,7 @@ def add_words(
 
 
 @torch.no_grad()
-def add_entries(embedder: WordEmbedder, frequencies: Mapping[str, float]) -> list[str]:
+def add_entries(embedder: Embedder, frequencies: Mapping[str, float]) -> list[str]:
     """Add folded words with their shares of running text. Returns the new entries."""
     lexicon = embedder.lexicon
     if lexicon is None:

@@ -10,16 +10,24 @@ vars:
   # More options for `rove convert`, as in "--column text=review --column label=topic".
   convert: ""
   lang: en
+  # rove-en, rove-multi, a folder or a Hub id; "null" starts from random weights.
+  checkpoint: rove-en
+  # The Hub encoder that `compare` fine-tunes.
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  name: rove_textcat
+  version: 0.1.0
   # Numbers are quoted here, or spaCy would print 0.3 as 0.30000000000000004.
   train_level: "0.30"
   levels: "0,0.05,0.1,0.2,0.3"
   repeats: 5
   seed: 0
 
-directories: [corpus, training, metrics]
+directories: [corpus, training, metrics, packages]
 
 workflows:
-  all: [convert, train-rove, train-spacy, train-spacy-noised, evaluate]
+  all: [convert, train-rove, train-spacy, train-spacy-noised, evaluate, package]
+  demo: [convert, train-rove, train-spacy, train-spacy-noised, evaluate]
+  compare: [convert, train-rove, train-spacy, train-spacy-noised, evaluate-peers]
 
 commands:
   - name: convert
@@ -39,7 +47,7 @@ commands:
         python -m spacy train configs/rove.cfg --output training/rove
         --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
         --nlp.lang ${vars.lang} --system.seed ${vars.seed}
-        --corpora.train.augmenter.level ${vars.train_level}
+        --paths.checkpoint "${vars.checkpoint}" --corpora.train.augmenter.level ${vars.train_level}
     deps: [configs/rove.cfg, corpus/train.spacy, corpus/dev.spacy]
     outputs: [training/rove/model-best]
 
@@ -50,7 +58,7 @@ commands:
         python -m spacy train configs/spacy.cfg --output training/spacy
         --paths.train corpus/train.spacy --paths.dev corpus/dev.spacy
         --nlp.lang ${vars.lang} --system.seed ${vars.seed}
-        --corpora.train.augmenter.level 0.0
+        --corpora.train.augmenter.level 0.0 --corpora.train.augmenter.recase 0.0
     deps: [configs/spacy.cfg, corpus/train.spacy, corpus/dev.spacy]
     outputs: [training/spacy/model-best]
 
@@ -80,3 +88,24 @@ commands:
       - training/spacy/model-best
       - training/spacy-noised/model-best
     outputs: [metrics/results.json, metrics/report.html, metrics/table.md, metrics/plot.png]
+
+  - name: evaluate-peers
+    help: Also train and score SymSpell before spaCy, an SVM and a Hub encoder
+    no_skip: true
+    script:
+      - >-
+        python -m spacy_rove.baselines RoVe=training/rove/model-best
+        spaCy=training/spacy/model-best spaCy+noise=training/spacy-noised/model-best
+        --symspell spaCy --svm --encoder "${vars.encoder}" --lang ${vars.lang} --corpus corpus
+        --title "${vars.data}" --levels ${vars.levels} --repeats ${vars.repeats}
+        --output metrics/compare
+    outputs: [metrics/compare/results.json, metrics/compare/report.html]
+
+  - name: package
+    help: Make the RoVe pipeline a package for pip
+    script:
+      - >-
+        python -m spacy package training/rove/model-best packages --name ${vars.name}
+        --version ${vars.version} --force
+    deps: [training/rove/model-best]
+    outputs: ["packages/${vars.lang}_${vars.name}-${vars.version}/dist"]

@@ -41,14 +41,16 @@ def evaluate(
     breakdown: Annotated[bool, typer.Option(help="Also score each kind of noise alone.")] = True,
     task: Annotated[
         str | None,
-        typer.Option(help="classification, ner, similarity or tagging. Inferred by default."),
+        typer.Option(
+            help="classification, ner, similarity, tagging or ranking. Inferred by default."
+        ),
     ] = None,
     metric: Annotated[str | None, typer.Option(help="Such as weighted_f1 or accuracy.")] = None,
     label_map: list[str] | None = _repeatable(
         "--map", metavar="THEIRS=YOURS", help="Rename a model's label to the data's."
     ),
-    positive: list[str] | None = _repeatable(metavar="LABEL", help="It marks similar pairs."),
-    negative: list[str] | None = _repeatable(metavar="LABEL", help="It marks dissimilar pairs."),
+    positive: list[str] | None = _repeatable(metavar="LABEL", help="Its rows should rank high."),
+    negative: list[str] | None = _repeatable(metavar="LABEL", help="Its rows should rank low."),
     tagset: Annotated[str | None, typer.Option(help="For tagging: upos (default) or xpos.")] = None,
     fail_under: list[str] | None = _repeatable(
         metavar="[LEVEL=]SCORE", help="Exit with 1 if a model scores less, as in 80 or 0.1=85."
@@ -62,7 +64,7 @@ def evaluate(
     """Score models on the same noisy copies of labelled data."""
     steps = sorted({0.0, *(_number(level, f"--levels {levels}") for level in levels.split(","))})
     floors = _floors(fail_under or [], steps)
-    named, rules = _models(models), _rules(label_map or [])
+    named, rules = parse_models(models), _rules(label_map or [])
     if output:
         nearest = next(path for path in (output, *output.resolve().parents) if path.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -131,7 +133,7 @@ def _floors(gates: list[str], levels: list[float]) -> dict[float, float]:
     return floors
 
 
-def _models(arguments: list[str]) -> dict[str, str]:
+def parse_models(arguments: list[str]) -> dict[str, str]:
     models = {}
     for argument in arguments:
         plain = "=" not in argument or Path(argument).exists()

@@ -97,7 +97,7 @@ def train(
         raise typer.Exit(130) from None
     rows = Dataset.from_list(list(to_rows(docs["dev"], TASKS[task])))
     scores = evaluate_models(
-        {"RoVe": str(output)}, rows, levels=[0.1, 0.2, 0.3], repeats=2, breakdown=False, title="dev",
-        label_map={label: label for label in job.labels},
+        {"RoVe": str(output)}, rows, levels=[0.1, 0.2, 0.3], repeats=2, breakdown=False,
+        title="dev", label_map={label: label for label in job.labels},
     )  # fmt: skip
     typer.echo(f"\n{scores}\n\nSaved. Open it with spacy.load({str(output)!r}).")

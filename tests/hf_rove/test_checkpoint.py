@@ -17,7 +17,7 @@ import json, sys
 import hf_rove
 from transformers import AutoModel, AutoTokenizer
 
-model, tokenizer = AutoModel.from_pretrained(sys.argv[1]), AutoTokenizer.from_pretrained(sys.argv[1])
+model, tokenizer = (auto.from_pretrained(sys.argv[1]) for auto in (AutoModel, AutoTokenizer))
 assert tokenizer.is_fast and "spacy" not in sys.modules
 print(json.dumps(model.encode(sys.argv[2:]).tolist()))
 """

@@ -22,7 +22,11 @@ def uncached(model, texts):
 
 @pytest.fixture
 def noisy(tickets):
-    return [text for seed in (0, 1, 2) for text in Noise(0.2, seed).batch([row["text"] for row in tickets])]
+    return [
+        text
+        for seed in (0, 1, 2)
+        for text in Noise(0.2, seed).batch([row["text"] for row in tickets])
+    ]
 
 
 def test_any_text_gets_a_unit_vector(build):
@@ -67,7 +71,10 @@ def test_the_cache_is_never_stale(build, precision, change):
     before = model.encode(texts)
     if change == "load":
         model.load_state_dict(
-            {k: v + 0.1 * v.roll(1, 0) if "weight" in k else v for k, v in model.state_dict().items()}
+            {
+                k: v + 0.1 * v.roll(1, 0) if "weight" in k else v
+                for k, v in model.state_dict().items()
+            }
         )
     elif change == "new word":
         model.add_words(["zorblax crsh"])

@@ -8,9 +8,10 @@ from datasets import Dataset
 
 from hf_rove.data import task_of
 from hf_rove.data.formats.arrow import read_rows
-from hf_rove.data.reader import _convert, collect
+from hf_rove.data.reader import collect, convert_rows
 from hf_rove.evaluation.tasks.base import Predictor, Sample, Task
 from hf_rove.evaluation.tasks.classification import Classification
+from hf_rove.evaluation.tasks.ranking import Ranking
 from hf_rove.evaluation.tasks.similarity import Similarity
 from hf_rove.evaluation.tasks.tokens import Entities, Tagging
 
@@ -18,7 +19,7 @@ __all__ = ["TASKS", "Predictor", "Sample", "Task", "make_task", "reader_task"]
 
 # Where two tasks read the same columns, the first is the one inferred.
 TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Classification, Entities, Similarity, Tagging)
+    task.name: task for task in (Classification, Entities, Similarity, Tagging, Ranking)
 }
 
 
@@ -37,7 +38,7 @@ def make_task(data: Any, name: str | None, options: Mapping[str, Any]) -> Task:
         raise ValueError("the data has no rows; pass some labelled ones")
     reads = reader_task(name)
     if reads != Tagging.reads:  # Tagging needs only two of a treebank's columns.
-        data = collect(_convert(read_rows(data.to_list(), data.features, reads), reads, {}))
+        data = collect(convert_rows(read_rows(data.to_list(), data.features, reads), reads, {}))
     found = [task for task in TASKS.values() if task.reads == task_of(data)]
     if not name and not found:
         raise ValueError(

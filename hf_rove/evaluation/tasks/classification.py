@@ -13,6 +13,10 @@ from hf_rove.noise import Noise
 THRESHOLD = 0.5
 
 
+def noisy_texts(clean: Sample, noise: Noise) -> Sample:
+    return Sample(noise.batch(clean.inputs, range(len(clean.inputs))), clean.references)
+
+
 class Classification(Task):
     """A model gives each text a label, a list of labels, or a mapping of labels to scores."""
 
@@ -29,8 +33,7 @@ class Classification(Task):
         self.clean = Sample(columns["text"], list(map(self._answer, gold)))
 
     def corrupt(self, noise: Noise) -> Sample:
-        texts = self.clean.inputs
-        return Sample(noise.batch(texts, range(len(texts))), self.clean.references)
+        return noisy_texts(self.clean, noise)
 
     def parse(self, outputs: Sequence[Any], sample: Sample) -> list[Answer]:
         return list(map(self._answer, outputs))

@@ -19,7 +19,7 @@ class Similarity(Task):
     all the rest. Pairs with any other label are left out.
     """
 
-    name = reads = "similarity"
+    name, reads = "similarity", "similarity"
     module = "SimilarityMetric"
     output = "vectors"
 
@@ -30,17 +30,25 @@ class Similarity(Task):
         negative: Collection[Any] = (),
     ) -> None:
         pairs = list(zip(columns["text1"], columns["text2"], strict=True))
-        gold = columns["label"]
+        self._choose(pairs, columns["label"], positive, negative)
+
+    def _choose(
+        self,
+        pairs: list[Any],
+        gold: list[Any],
+        positive: Collection[Any],
+        negative: Collection[Any],
+    ) -> None:
         if positive or negative or isinstance(gold[0], str):
             names = list(map(_name, gold))
             sides = _sides(set(names), _names(positive), _names(negative))
             pairs = [pair for pair, name in zip(pairs, names, strict=True) if name in sides]
             gold = [sides[name] for name in names if name in sides]
             if left_out := len(names) - len(gold):
-                self.notes = [f"{left_out:,} pairs are left out, as neither positive nor negative."]
+                self.notes = [f"{left_out:,} rows are left out, as neither positive nor negative."]
         self.clean = Sample(pairs, list(map(float, gold)))
         if len(set(gold)) < 2:
-            raise ValueError("all the pairs have the same label, so none can be ranked; add others")
+            raise ValueError("all the rows have the same label, so none can be ranked; add others")
         self.binary = len(set(gold)) == 2
         self.metrics = {name: name for name in ["roc_auc"] * self.binary + ["spearman"]}
         self.labels = set()

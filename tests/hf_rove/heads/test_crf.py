@@ -34,7 +34,8 @@ def paths(crf, emissions):
 
     found = list(filter(well_formed, itertools.product(range(edge), repeat=len(emissions))))
     scores = [
-        emissions[range(len(path)), path].sum() + crf.transitions[[edge, *path], [*path, edge]].sum()
+        emissions[range(len(path)), path].sum()
+        + crf.transitions[[edge, *path], [*path, edge]].sum()
         for path in found
     ]
     return np.array(found), torch.stack(scores)

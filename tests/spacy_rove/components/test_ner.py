@@ -43,7 +43,10 @@ def test_missing_annotation_is_not_outside(nlp, teach, examples_for):
 
 def test_a_rulers_entities_stay(nlp, teach, examples_for):
     teach(examples_for(nlp))
-    patterns = [{"label": "TEAM", "pattern": "York", "id": "y"}, {"label": "LOC", "pattern": "Anna"}]
+    patterns = [
+        {"label": "TEAM", "pattern": "York", "id": "y"},
+        {"label": "LOC", "pattern": "Anna"},
+    ]
     nlp.add_pipe("entity_ruler", first=True).add_patterns(patterns)
     doc = nlp("Anna flew to York today")
     assert entities(doc) == [("Anna", "LOC"), ("York", "TEAM")]

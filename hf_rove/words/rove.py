@@ -1,17 +1,15 @@
 """A word's vector before any context: its spelling beside a mix of its lexicon entries."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hf_rove.configuration import RoveConfig
-from hf_rove.dense import Dense, is_cpu_prediction
-from hf_rove.derived import Derived
+from hf_rove.dense import Dense
 from hf_rove.words.alphabet import Spellings, spell
-from hf_rove.words.cache import WordCache, distinct
+from hf_rove.words.base import Embedder, Words
 from hf_rove.words.lexicon import Lexicon
 from hf_rove.words.search import NO_ENTRY
 from hf_rove.words.spelling import n_spelling_rows, spelling_bags
@@ -20,22 +18,9 @@ from hf_rove.words.table import Table
 _RARE = -8.0  # the log frequency below which training sometimes hides an entry
 
 
-class Words(NamedTuple):
-    """Without a lexicon there are no candidates, and the last three have no columns."""
-
-    vectors: Tensor  # (words, width)
-    entries: Tensor  # (words, candidates) lexicon entries that the word may stand for
-    scores: Tensor  # (words, candidates + 1) logits; the last is for a word not in the lexicon
-    costs: Tensor  # (words, candidates) cost of the edits; 0 where the entry is the word itself
-
-    def select(self, rows: Tensor) -> "Words":
-        return Words(*(column.index_select(0, rows) for column in self))
-
-
-class WordEmbedder(nn.Module):
+class RoveEmbedder(Embedder):
     def __init__(self, config: RoveConfig) -> None:
-        super().__init__()
-        self.config = config
+        super().__init__(config)
         self.bag_shape = (config.n_begin, config.n_end, config.n_buckets)
         width, inner = config.hidden_size, config.intermediate_size
         self.spelling = Table(n_spelling_rows(*self.bag_shape), width - config.lexicon_width, 0.05)
@@ -44,24 +29,14 @@ class WordEmbedder(nn.Module):
             self.lexicon = Lexicon(config.lexicon_size, config.lexicon_bytes, config.lexicon_width)
             # Tells the model how likely it is that the word is new, and that it is misspelt.
             self.doubt = nn.Linear(2, self.spelling.embedding_dim, bias=False)
-        self.mlp = None
+        self.mlp: nn.Sequential | None = None
         if inner:
             self.mlp = nn.Sequential(
-                nn.LayerNorm(width), Dense(width, inner), nn.ReLU(), Dense(inner, width)
+                nn.LayerNorm(width), Dense(width, inner), nn.ReLU(inplace=True), Dense(inner, width)
             )
-        self.cache: Derived[WordCache] = Derived()
 
-    def forward(self, words: Sequence[str]) -> tuple[Words, Tensor]:
-        """Rows for distinct words, and the row of each of `words`."""
-        weight = self.spelling.weight
-        if self.training or not is_cpu_prediction(weight):
-            self.cache.clear()  # a training step may follow
-            unique, index = distinct(words)
-            return self.embed(unique), torch.from_numpy(index).to(weight.device)
-        witness = self.mlp[-1].bias if self.mlp is not None else weight[:32, :8]
-        cache = self.cache.get(WordCache, _tensors(self), witness)
-        columns, rows = cache.look_up(words, self.embed)
-        return Words(*columns), rows
+    def witness(self) -> Tensor:
+        return self.mlp[-1].bias if self.mlp is not None else self.spelling.weight[:32, :8]
 
     def embed(self, words: Sequence[str]) -> Words:
         device = self.spelling.weight.device
@@ -69,8 +44,7 @@ class WordEmbedder(nn.Module):
         bags = spelling_bags(spellings, *self.bag_shape)
         vectors = self.spelling.bags(*(torch.from_numpy(array).to(device) for array in bags))
         if self.lexicon is None:
-            scores = costs = vectors.new_zeros(len(words), 0)
-            entries = scores.long()
+            _, entries, scores, costs = Words.plain(vectors)
         else:
             entries, scores, costs = self._candidates(self.lexicon, spellings)
             shares = scores.softmax(1)
@@ -79,7 +53,8 @@ class WordEmbedder(nn.Module):
             vectors = vectors + 0.2 * self.doubt(doubts.to(vectors.dtype))
             vectors = torch.cat([vectors, meanings], 1)
         if self.mlp is not None:
-            vectors = vectors + self.mlp(vectors)
+            norm, inner, activation, outer = self.mlp
+            vectors = outer(activation(inner(vectors, norm)), onto=vectors)
         return Words(vectors, entries, scores, costs)
 
     def _candidates(self, lexicon: Lexicon, spellings: Spellings) -> tuple[Tensor, Tensor, Tensor]:
@@ -91,11 +66,3 @@ class WordEmbedder(nn.Module):
             hidden &= lexicon.priors[entries[:, 0]] < _RARE
             scores[hidden] = F.pad(scores.new_full((entries.shape[1],), NO_ENTRY), (0, 1))
         return entries, scores, costs
-
-
-def _tensors(module: nn.Module) -> Iterator[Tensor]:
-    """`module.parameters()` at a tenth of the cost, since every call checks them."""
-    yield from (weight for weight in module._parameters.values() if weight is not None)
-    for child in module._modules.values():
-        if child is not None:
-            yield from _tensors(child)

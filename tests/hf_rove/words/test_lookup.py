@@ -1,0 +1,38 @@
+import pytest
+import torch
+from torch.nn import functional as F
+
+from hf_rove import RoveConfig, RoveModel
+from hf_rove.words.alphabet import N_SLOTS, SLOTS
+
+
+def model_with(embedder):
+    torch.manual_seed(0)
+    model = RoveModel(RoveConfig(embedder=embedder, hidden_size=16, n_buckets=64))
+    model.add_words(["the soup"])
+    torch.nn.init.normal_(model.words.lexicon.vectors.weight)
+    return model.eval()
+
+
+def test_a_table_knows_only_its_words():
+    soup, capital, typo, other = model_with("table").words.embed(["soup", "Soup", "suop", "x"])[0]
+    assert soup.equal(capital) and typo.equal(other) and not soup.equal(typo)
+
+
+def test_the_character_cnn_is_torchs_convolution():
+    embedder, words = model_with("table_cnn").words, ["a", "Soup", "", "longer"]
+    filters = embedder.filters.weight.unflatten(1, (5, -1)).transpose(1, 2)
+    for word, vector in zip(words, embedder.embed(words).vectors, strict=True):
+        expected = torch.zeros(6)
+        if word:
+            ids = [1 + int(SLOTS[ord(c.lower())]) + N_SLOTS * c.isupper() for c in word]
+            characters = embedder.characters(torch.tensor(ids)).T
+            expected = F.conv1d(characters, filters, embedder.filters.bias, padding=2).relu().amax(1)
+        torch.testing.assert_close(vector[10:], expected)
+
+
+@pytest.mark.parametrize("embedder", ["table", "subwords", "table_cnn"])
+def test_they_save_and_load(embedder, tmp_path):
+    model, texts = model_with(embedder), ["the suop", "", "суп"]
+    model.save_pretrained(tmp_path)
+    assert (RoveModel.from_pretrained(tmp_path).encode(texts) == model.encode(texts)).all()
