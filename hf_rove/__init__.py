@@ -11,6 +11,7 @@ from wrapt import register_post_import_hook
 _HOMES = {
     "Noise": "noise",
     "RoveConfig": "configuration",
+    "RoveForAspectExtraction": "heads.aspects",
     "RoveForSequenceClassification": "heads.sequence",
     "RoveForTokenClassification": "heads.tokens",
     "RoveModel": "modeling",

@@ -12,6 +12,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import PreTrainedModel
+from transformers.utils import logging
 
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
@@ -147,6 +148,19 @@ class RovePreTrainedModel(PreTrainedModel):
         state = {name: tensor.to(dtypes[name], copy=True) for name, tensor in state.items()}
         model.load_state_dict(state, assign=True)
         return model.eval()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hide transformers' progress bar and its report of a new head, for loads that expect one."""
+    verbosity = logging.get_verbosity()
+    hook = logging.set_tqdm_hook(lambda bar, args, named: bar(*args, **named | {"disable": True}))
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
 
 
 def _damaged(name: Any, cause: str) -> str:

@@ -47,6 +47,8 @@ class RoveConfig(PreTrainedConfig):
     lexicon_dropout: float = 0.1
     precision: str = "float32"
     crf_temperature: float = 1.0
+    aspect_method: str = "abae"
+    aspect_map: list[int] | None = None
     own_words: list[str] | None = None
     pad_token_id: int = 0
 
@@ -92,6 +94,7 @@ class RoveConfig(PreTrainedConfig):
         _choose("encoder", self.encoder, import_module("hf_rove.encoders").ENCODERS)
         _choose("embedder", self.embedder, import_module("hf_rove.words.embedders").EMBEDDERS)
         _choose("pooling", self.pooling, ("mean", "weighted"))
+        _choose("aspect_method", self.aspect_method, ("abae", "contrastive"))
         _choose("precision", self.precision, PRECISIONS)
         limits = {
             "hidden_size": (2, 1 << 14),

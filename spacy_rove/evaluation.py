@@ -39,6 +39,11 @@ def load_model(model: Any, output: str) -> Predictor:
         return load_predictor(model, output)
     if output == "vectors":
         return Predictor(partial(_vectors, model))
+    if output == "aspects":
+        for name, component in model.pipeline:
+            if "doc._.aspects" in model.get_pipe_meta(name).assigns:
+                return Predictor(partial(_aspects, model), getattr(component, "labels", ()))
+        output = "classes"
     labels = {
         label
         for name, component in model.pipeline
@@ -65,6 +70,10 @@ def _is_pipeline(name: str) -> bool:
 
 def _classes(nlp: Language, texts: list[str]) -> list[dict[str, float]]:
     return [doc.cats for doc in nlp.pipe(texts)]
+
+
+def _aspects(nlp: Language, texts: list[str]) -> list[dict[str, float]]:
+    return [{k: v for k, v in doc._.aspects.items() if v} for doc in nlp.pipe(texts)]
 
 
 def _vectors(nlp: Language, texts: list[str]) -> np.ndarray:

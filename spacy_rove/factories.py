@@ -44,3 +44,16 @@ def make_ner(nlp: Language, name: str, model: Any) -> Any:
     from spacy_rove.components.ner import RoveNer
 
     return RoveNer(nlp.vocab, model, name)
+
+
+@Language.factory(
+    "rove_aspects",
+    default_config={"checkpoint": None, "precision": "auto", "leave_out": False},
+    assigns=["doc.cats", "doc.spans", "doc._.aspects", "span._.aspect", "span._.aspect_words"],
+)
+def make_aspects(
+    nlp: Language, name: str, checkpoint: str | None, precision: str, leave_out: bool
+) -> Any:
+    from spacy_rove.components.aspects import RoveAspects
+
+    return RoveAspects(nlp, name, checkpoint, precision, leave_out)

@@ -2,6 +2,7 @@ import random
 
 import pytest
 import torch
+from transformers import BertConfig, BertModel, BertTokenizer
 
 from hf_rove import RoveConfig, RoveModel
 
@@ -70,3 +71,15 @@ def build(small, tickets):
 def checkpoint(build, tmp_path):
     build().save_pretrained(tmp_path / "checkpoint")
     return tmp_path / "checkpoint"
+
+
+@pytest.fixture
+def teacher(tickets, tmp_path):
+    """A tiny random BERT, in place of a Hub encoder."""
+    texts = [row["text"] for row in tickets]
+    torch.manual_seed(0)
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "##s", *sorted({*" ".join(texts).split()})]
+    BertTokenizer({word: i for i, word in enumerate(words)}).save_pretrained(tmp_path / "teacher")
+    sizes = {"hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "teacher")
+    return str(tmp_path / "teacher")

@@ -13,14 +13,16 @@ import torch
 import transformers
 from transformers import AutoConfig, AutoTokenizer
 
+import hf_rove
 from hf_rove.evaluation.tasks import Predictor
 from hf_rove.pretrained import locate
 
 _BATCH_TOKENS = 4096
 _NO_LIMIT = 1_000_000  # A tokenizer without a limit gives a huge number.
-_TAGGER = "ForTokenClassification"
+_TAGGER, _ASPECTS = "ForTokenClassification", "RoveForAspectExtraction"
 _HEADS = {
     "classes": "ForSequenceClassification",
+    "aspects": "ForSequenceClassification",
     "entities": _TAGGER,
     "upos": _TAGGER,
     "xpos": _TAGGER,
@@ -41,6 +43,8 @@ def load(name: str, output: str) -> tuple[Any, Any]:
     for architecture in config.architectures or ():
         _check_head(architecture, output)
     auto = getattr(transformers, f"AutoModel{head}")
+    if head and config.architectures == [_ASPECTS]:
+        auto = getattr(hf_rove, _ASPECTS)
     model, loading = auto.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
     if missing := sorted(key for key in loading["missing_keys"] if head or "pooler" not in key):
         raise ValueError(
@@ -59,12 +63,13 @@ def predictor(model: Any, tokenizer: Any, output: str) -> Predictor:
     if output == "vectors":
         return Predictor(getattr(model, "encode", None) or partial(_vectors, model, tokenizer))
     labels = [label for _, label in sorted(model.config.id2label.items())]
-    run = _classes if output == "classes" else _tags
+    run = _classes if output in ("classes", "aspects") else _tags
     return Predictor(partial(run, model, tokenizer, labels), labels)
 
 
 def _check_head(architecture: str, output: str) -> None:
-    if not architecture.endswith(_HEADS[output]):
+    head = _HEADS["aspects"] if architecture == _ASPECTS else architecture
+    if not head.endswith(_HEADS[output]):
         raise ValueError(
             f"it is a {architecture}, which gives no {output}; this data needs a model trained "
             f"as ...{_HEADS[output]}"

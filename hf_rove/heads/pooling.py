@@ -26,6 +26,13 @@ def max_texts(rows: Tensor, starts: np.ndarray) -> Tensor:
     return zeros.scatter_reduce(0, texts, rows, "amax", include_self=False)
 
 
+def softmax_texts(scores: Tensor, starts: np.ndarray) -> Tensor:
+    """The softmax of `(words,)` scores within each text."""
+    texts = text_numbers(starts)
+    weights = (scores[:, None] - max_texts(scores.detach()[:, None], starts)[texts]).exp()
+    return (weights / sum_texts(weights, starts)[texts])[:, 0]
+
+
 class MeanPooling(nn.Module):
     def forward(self, states: Tensor, starts: np.ndarray) -> Tensor:
         return mean_texts(states, starts)

@@ -15,13 +15,12 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from hf_rove.noise.casing import recase
+from hf_rove.noise.training import RECASE_SHARE
 from hf_rove.texts import Texts
 from hf_rove.training.corpus import read_shard
 from hf_rove.training.recipe import Recipe, Source
 from hf_rove.words.alphabet import starts_of
 from hf_rove.words.splitting import Splitter, word_spans
-
-RECASE_SHARE = 0.15
 
 
 class Batch(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from hf_rove.checkpoint import quietly
 from hf_rove.configuration import RoveConfig
 
 DOMAIN_COUNT = 3
@@ -25,7 +26,8 @@ def start_model(
     if checkpoint is None:
         model = model_class(RoveConfig(**settings))
     else:
-        model = model_class.from_pretrained(checkpoint, **settings)
+        with quietly():
+            model = model_class.from_pretrained(checkpoint, **settings)
     # A checkpoint needs only the domain's own frequent words; rare ones are often typos.
     model.base_model.add_words(texts, min_count=1 if checkpoint is None else DOMAIN_COUNT)
     return model

@@ -15,14 +15,12 @@ from hf_rove.heads.task import RoveForTask
 from hf_rove.heads.tokens import UNKNOWN
 from hf_rove.modeling import spread
 from hf_rove.noise import Noise
+from hf_rove.noise.training import BROAD_NOISE, NOISE_SHARE, RECASE_SHARE
 from hf_rove.training.averaging import Ema
 from hf_rove.training.examples import Batch, Example, read_examples, with_noise
 from hf_rove.training.objectives import OBJECTIVES, Objective, total_loss
 from hf_rove.training.optimizer import TABLE_RATE, TableAdamW, clip_gradients, sparse_tables
 from hf_rove.training.step import Pass, Step
-
-BROAD_NOISE = Noise(0.3, kinds="broad")
-NOISE_SHARE, RECASE_SHARE = 0.6, 0.15
 
 
 class RoveTrainer(Trainer):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from hf_rove.data import task_of
-from hf_rove.training.trainer import BROAD_NOISE
+from hf_rove.noise.training import BROAD_NOISE
 from spacy_rove.baselines.finetuning import finetune
 from spacy_rove.baselines.spelling import SpellChecker
 from spacy_rove.baselines.svm import train_svm

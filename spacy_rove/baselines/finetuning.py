@@ -17,7 +17,7 @@ from hf_rove.hardware import has_bfloat16
 from hf_rove.heads.tokens import UNKNOWN
 from hf_rove.noise import Noise
 from hf_rove.noise.casing import recase
-from hf_rove.training.trainer import NOISE_SHARE, RECASE_SHARE
+from hf_rove.noise.training import NOISE_SHARE, RECASE_SHARE
 
 
 def finetune(name: str, rows: Dataset, noise: Noise, epochs: float) -> Predictor:

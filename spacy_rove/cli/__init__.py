@@ -9,9 +9,14 @@ from spacy_rove.cli.evaluate import evaluate
 from spacy_rove.cli.noise import noise
 from spacy_rove.cli.pretrain import pretrain
 from spacy_rove.cli.train import train
+from spacy_rove.cli.train_aspects import train_aspects
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(train)
+training = typer.Typer(no_args_is_help=True, help="Go from your file to a spaCy pipeline.")
+training.command("textcat", help="Train a text classifier that survives typos.")(train)
+training.command("ner", help="Train an entity recognizer that survives typos.")(train)
+training.command("aspects")(train_aspects)
+app.add_typer(training, name="train")
 app.command()(pretrain)
 app.command()(convert)
 app.command()(evaluate)

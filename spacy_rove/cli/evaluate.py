@@ -41,9 +41,7 @@ def evaluate(
     breakdown: Annotated[bool, typer.Option(help="Also score each kind of noise alone.")] = True,
     task: Annotated[
         str | None,
-        typer.Option(
-            help="classification, ner, similarity, tagging or ranking. Inferred by default."
-        ),
+        typer.Option(help="classification, ner, similarity, tagging, ranking or aspects."),
     ] = None,
     metric: Annotated[str | None, typer.Option(help="Such as weighted_f1 or accuracy.")] = None,
     label_map: list[str] | None = _repeatable(
@@ -51,6 +49,7 @@ def evaluate(
     ),
     positive: list[str] | None = _repeatable(metavar="LABEL", help="Its rows should rank high."),
     negative: list[str] | None = _repeatable(metavar="LABEL", help="Its rows should rank low."),
+    aspect: list[str] | None = _repeatable(metavar="LABEL", help="For aspects: one that counts."),
     tagset: Annotated[str | None, typer.Option(help="For tagging: upos (default) or xpos.")] = None,
     fail_under: list[str] | None = _repeatable(
         metavar="[LEVEL=]SCORE", help="Exit with 1 if a model scores less, as in 80 or 0.1=85."
@@ -85,6 +84,7 @@ def evaluate(
         "positive": positive,
         "negative": negative,
         "tagset": tagset,
+        "aspects": aspect,
         "protect_entities": "entities" in (protect or ()),
     }
     results = evaluate_models(

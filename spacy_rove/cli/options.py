@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -30,6 +31,13 @@ KindsOption = Annotated[
         "as in keyboard=3,swap,mine.json.",
     ),
 ]
+LangOption = Annotated[str | None, typer.Option(help="Such as en. By default, a guess.")]
+NewFolderOption = Annotated[Path, typer.Option(help="A new or empty folder for the pipeline.")]
+
+
+def check_new_folder(output: Path) -> None:
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise ValueError(f"{output} already exists and is not empty; name a new folder")
 
 
 def parse_kinds(kinds: str | None) -> str | list[tuple[str, float]] | None:

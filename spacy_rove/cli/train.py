@@ -1,6 +1,5 @@
-"""`rove train`: from a labelled file to a spaCy pipeline."""
+"""`rove train textcat` and `rove train ner`: from a labelled file to a spaCy pipeline."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +8,10 @@ from spacy_rove.cli.options import (
     ColumnOption,
     EncodingOption,
     KindsOption,
+    LangOption,
+    NewFolderOption,
     blank_pipeline,
+    check_new_folder,
     parse_columns,
     parse_kinds,
     quiet_libraries,
@@ -19,11 +21,11 @@ TASKS = {"textcat": "classification", "ner": "ner"}
 
 
 def train(
-    task: Annotated[str, typer.Argument(metavar="textcat|ner")],
+    context: typer.Context,
     train: Annotated[str, typer.Option(help="A labelled file, a folder of splits or a Hub id.")],
-    output: Annotated[Path, typer.Option(help="A new or empty folder for the pipeline.")],
+    output: NewFolderOption,
     dev: Annotated[str | None, typer.Option(help="By default, a tenth of train.")] = None,
-    lang: Annotated[str | None, typer.Option(help="Such as en. By default, a guess.")] = None,
+    lang: LangOption = None,
     init: Annotated[
         str | None,
         typer.Option(help="A checkpoint's name or folder, or none. By default, by lang."),
@@ -44,11 +46,8 @@ def train(
     column: ColumnOption = None,
     encoding: EncodingOption = None,
 ) -> None:
-    """Train a text classifier or an entity recognizer that survives typos."""
-    if task not in TASKS:
-        raise ValueError(f"cannot train {task!r}; choose from {', '.join(TASKS)}")
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise ValueError(f"{output} already exists and is not empty; name a new folder")
+    task = str(context.info_name)
+    check_new_folder(output)
     if unlabelled and not {"vat", "uda"} & set(objective or ()):
         raise ValueError("--unlabelled would go unused; add --objective uda or --objective vat")
 

@@ -46,7 +46,7 @@ class RoveNormalizer(PretrainedComponent):
         for (place, word), owner in zip(found.items(), owners, strict=True):
             token = docs[owner][place - texts.starts[owner]]
             if _may_change(token):
-                token.norm = token.vocab[word].norm
+                token.norm_ = token.vocab[word].norm_
 
 
 def _may_change(token: Token) -> bool:

@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
+from hf_rove.checkpoint import quietly
 from hf_rove.configuration import RoveConfig
 from hf_rove.files import atomic_file
 from hf_rove.modeling import RoveModel
@@ -21,18 +22,25 @@ _LOADING = threading.Lock()
 class PretrainedComponent:
     """Reads its checkpoint on first use. A saved pipeline holds the weights, and never reads it."""
 
+    model_class: Any = RoveModel
+
     def __init__(self, nlp: Language, name: str, checkpoint: str | None, precision: str) -> None:
         RoveConfig(precision=precision)
         self.name, self.language = name, nlp.lang
         self.checkpoint = checkpoint or checkpoint_for(nlp.lang)
-        self._shim = RoveShim(RoveModel, precision)
+        self._shim = RoveShim(self.model_class, precision)
 
     @property
-    def rove(self) -> RoveModel:
+    def rove(self) -> Any:
         with _LOADING:
             if not self._shim.has_model:
-                self._shim.model = self.load()
+                with quietly():
+                    self._shim.model = self.load()
         return self._shim.model
+
+    @rove.setter
+    def rove(self, model: Any) -> None:
+        self._shim.model = model
 
     def load(self) -> RoveModel:
         return RoveModel.from_pretrained(self.checkpoint, language=self.language)

@@ -9,6 +9,7 @@ from datasets import Dataset
 from hf_rove.data import task_of
 from hf_rove.data.formats.arrow import read_rows
 from hf_rove.data.reader import collect, convert_rows
+from hf_rove.evaluation.tasks.aspects import Aspects
 from hf_rove.evaluation.tasks.base import Predictor, Sample, Task
 from hf_rove.evaluation.tasks.classification import Classification
 from hf_rove.evaluation.tasks.ranking import Ranking
@@ -19,7 +20,7 @@ __all__ = ["TASKS", "Predictor", "Sample", "Task", "make_task", "reader_task"]
 
 # Where two tasks read the same columns, the first is the one inferred.
 TASKS: dict[str, type[Task]] = {
-    task.name: task for task in (Classification, Entities, Similarity, Tagging, Ranking)
+    task.name: task for task in (Classification, Entities, Similarity, Tagging, Ranking, Aspects)
 }
 
 

@@ -13,8 +13,8 @@ from hf_rove.data import read, stream
 from hf_rove.evaluation import Predictor, evaluate_models
 from hf_rove.evaluation.models import load_predictor
 from hf_rove.pretrained import checkpoint_for
-from spacy_rove.baselines.fasttext import FastTextEncoder
 from spacy_rove.baselines.spelling import SpellChecker
+from spacy_rove.baselines.word_vectors import FastTextEncoder
 from spacy_rove.cli.options import quiet_libraries
 
 

@@ -224,3 +224,10 @@ def test_bad_input_is_explained(models, data, settings, message):
 def test_importing_it_loads_no_model_library():
     code = "import sys, hf_rove.evaluation; print({'spacy', 'evaluate'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_ranking_is_the_roc_auc_of_a_score():
+    data = {"text": ["a", "bb", "ccc", "dddd"], "label": ["low", "high", "low", "high"]}
+    models = {"length": lambda texts: [{"high": len(text), "low": 0} for text in texts]}
+    results = evaluate_models(models, data, task="ranking", positive=["high"], levels=[0.1])
+    assert (results.metric, results.score("length", 0)) == ("roc_auc", 0.75)

@@ -11,7 +11,7 @@ from datasets import Dataset
 from numpy.testing import assert_allclose
 from safetensors.torch import load_file
 from torch.nn import functional as F
-from transformers import BertConfig, BertModel, BertTokenizer
+from transformers import BertModel, BertTokenizer
 
 from hf_rove.training import corpus, pretraining
 from hf_rove.training.negative_sampling import negative_sampling_loss
@@ -24,16 +24,6 @@ from spacy_rove.splitter import spacy_splitter
 @pytest.fixture
 def texts(tickets):
     return [row["text"] for row in tickets]
-
-
-@pytest.fixture
-def teacher(texts, tmp_path):
-    torch.manual_seed(0)
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "##s", *sorted({*" ".join(texts).split()})]
-    BertTokenizer({word: i for i, word in enumerate(words)}).save_pretrained(tmp_path / "teacher")
-    sizes = {"hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "teacher")
-    return str(tmp_path / "teacher")
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ from torch.nn import functional as F
 
 from hf_rove import RoveConfig, RoveModel
 from hf_rove.words.alphabet import N_SLOTS, SLOTS
+from spacy_rove.baselines.word_vectors import as_model, train_vectors
 
 
 def model_with(embedder):
@@ -27,7 +28,9 @@ def test_the_character_cnn_is_torchs_convolution():
         if word:
             ids = [1 + int(SLOTS[ord(c.lower())]) + N_SLOTS * c.isupper() for c in word]
             characters = embedder.characters(torch.tensor(ids)).T
-            expected = F.conv1d(characters, filters, embedder.filters.bias, padding=2).relu().amax(1)
+            expected = (
+                F.conv1d(characters, filters, embedder.filters.bias, padding=2).relu().amax(1)
+            )
         torch.testing.assert_close(vector[10:], expected)
 
 
@@ -36,3 +39,10 @@ def test_they_save_and_load(embedder, tmp_path):
     model, texts = model_with(embedder), ["the suop", "", "суп"]
     model.save_pretrained(tmp_path)
     assert (RoveModel.from_pretrained(tmp_path).encode(texts) == model.encode(texts)).all()
+
+
+def test_subwords_are_gensims_fasttext(tickets):
+    rows = [row["text"].split() for row in tickets]
+    theirs, words = train_vectors(rows, True, vector_size=8), ["invoice", "invoce", "счёт", "x"]
+    ours = as_model(theirs).words.embed(words).vectors
+    torch.testing.assert_close(ours - ours[0], torch.from_numpy(theirs[words] - theirs[words[0]]))
