@@ -57,7 +57,8 @@ class Dense(nn.Linear):
     def _in_floats(self, rows: Tensor) -> Tensor:
         weight, bias, n = self.weight, self.bias, rows.shape[0]
         if rows.is_cpu and torch.is_autocast_enabled("cpu"):
-            return F.linear(_padded(rows.bfloat16()), weight, bias)[:n]
+            products = F.linear(_padded(rows.bfloat16()), weight, bias)
+            return products if len(products) == n else products[:n]  # a slice copies its gradient
         if not (_ONEDNN and n and is_cpu_prediction(weight)):
             return F.linear(rows, weight, bias)
         table = self.prepared.get(self._to_onednn, (weight, bias), bias)
@@ -67,7 +68,7 @@ class Dense(nn.Linear):
         n, bias = rows.shape[0], self.bias
         table, scales, offsets = self.prepared.get(self._to_int8, (self.weight, bias), bias)
         affine = () if norm is None else (array(norm.weight), array(norm.bias), norm.eps)
-        rounded, row_scales = np.empty((_usual_size(n), rows.shape[1]), np.int8), _floats(n)
+        rounded, row_scales = np.empty((usual_size(n), rows.shape[1]), np.int8), _floats(n)
         _round_rows(array(rows), rounded, row_scales, *affine or _NO_NORM)
         products = torch._int_mm(torch.from_numpy(rounded), table).numpy()[:n]
         _rescale(products, row_scales, scales, offsets, _NO_ROWS if onto is None else array(onto))
@@ -82,14 +83,14 @@ class Dense(nn.Linear):
         return torch.ops.mkldnn._reorder_linear_weight(self.weight.detach(), 256)
 
 
-def _usual_size(n_rows: int) -> int:
+def usual_size(n_rows: int) -> int:
     """oneDNN compiles a kernel for each new shape, so keep to 8 sizes between powers of two."""
     step = 1 << max(2, n_rows.bit_length() - 4)
     return -(-n_rows // step) * step
 
 
 def _padded(rows: Tensor) -> Tensor:
-    missing = _usual_size(rows.shape[0]) - rows.shape[0]
+    missing = usual_size(rows.shape[0]) - rows.shape[0]
     return F.pad(rows, (0, 0, 0, missing)) if missing else rows
 
 

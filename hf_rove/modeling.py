@@ -14,7 +14,7 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from hf_rove.checkpoint import RovePreTrainedModel
 from hf_rove.configuration import RoveConfig
-from hf_rove.dense import is_cpu_prediction
+from hf_rove.dense import is_cpu_prediction, usual_size
 from hf_rove.dropout import Dropout
 from hf_rove.encoders import ENCODERS
 from hf_rove.heads.pooling import MeanPooling, WeightedPooling
@@ -85,6 +85,12 @@ class RoveModel(RovePreTrainedModel):
         return whole
 
     def contextualize(self, words: Words, starts: np.ndarray) -> Reading:
+        n = len(words.vectors)
+        if words.vectors.is_cpu and torch.is_autocast_enabled("cpu") and usual_size(n) > n:
+            # One text of filler here spares each layer its own padding.
+            filled = words.select(torch.arange(usual_size(n)) % n)
+            reading = self.contextualize(filled, np.append(starts, usual_size(n)))
+            return Reading(*(column[:n] for column in reading))
         states, scores = self.dropout(words.vectors), words.scores
         for depth, layer in enumerate(self.layers, 1):
             states = layer(states, starts)

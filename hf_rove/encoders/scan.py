@@ -19,11 +19,11 @@ from hf_rove.encoders.scan_kernels import scan_backward, scan_forward
 
 
 def scan(gates: Tensor, starts: np.ndarray, n_rightward: int) -> Tensor:
-    if not gates.is_cpu or gates.dtype == torch.float64:
+    if not gates.is_cpu or gates.dtype not in (torch.float32, torch.bfloat16):
         return parallel_scan(gates, starts, n_rightward)
     if gates.requires_grad and torch.is_grad_enabled():
-        return _FusedScan.apply(gates.float(), starts, n_rightward).to(gates.dtype)
-    return _fused(gates.float(), starts, n_rightward, keep_cells=False)[0].to(gates.dtype)
+        return _FusedScan.apply(gates, starts, n_rightward)
+    return _fused(gates, starts, n_rightward, keep_cells=False)[0]
 
 
 def parallel_scan(gates: Tensor, starts: np.ndarray, n_rightward: int) -> Tensor:
@@ -51,10 +51,14 @@ def _fused(
     n_words, _, width = gates.shape
     if starts[0] != 0 or starts[-1] != n_words or not 0 <= n_rightward <= width:
         raise ValueError(f"the texts span words {starts[0]} to {starts[-1]}, not 0 to {n_words}")
-    output = np.empty((n_words, width), np.float32)
+    output = gates.new_empty(n_words, width)
     cells = np.empty((n_words if keep_cells else 0, width), np.float32)
-    scan_forward(array(gates), starts, n_rightward, cells, output)
-    return torch.from_numpy(output), cells
+    scan_forward(_bits(gates), starts, n_rightward, cells, _bits(output))
+    return output, cells
+
+
+def _bits(tensor: Tensor) -> np.ndarray:
+    return array(tensor if tensor.dtype == torch.float32 else tensor.detach().view(torch.int16))
 
 
 class _FusedScan(torch.autograd.Function):
@@ -71,5 +75,6 @@ class _FusedScan(torch.autograd.Function):
         if torch.is_grad_enabled():  # a gradient of this gradient follows, as in gradient penalty
             output = parallel_scan(gates, *ctx.layout)
             return torch.autograd.grad(output, gates, d_output, create_graph=True)[0], None, None
-        d_gates = scan_backward(array(gates), *ctx.layout, ctx.cells, array(d_output))
-        return torch.from_numpy(d_gates), None, None
+        d_gates = gates.new_empty(gates.shape)
+        scan_backward(_bits(gates), *ctx.layout, ctx.cells, _bits(d_output), _bits(d_gates))
+        return d_gates, None, None

@@ -5,7 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hf_rove.dense import Dense
+from hf_rove.dense import Dense, array
+from hf_rove.jit import kernel
 from hf_rove.texts import text_numbers
 
 
@@ -21,9 +22,24 @@ def mean_texts(rows: Tensor, starts: np.ndarray, weights: Tensor | None = None) 
 
 
 def max_texts(rows: Tensor, starts: np.ndarray) -> Tensor:
-    texts = torch.from_numpy(text_numbers(starts)).to(rows.device)[:, None].expand_as(rows)
-    zeros = rows.new_zeros(len(starts) - 1, rows.shape[1])
-    return zeros.scatter_reduce(0, texts, rows, "amax", include_self=False)
+    """Each column's maximum in each text; an empty text gives zeros."""
+    if not len(rows):
+        return sum_texts(rows, starts)
+    best = torch.from_numpy(_argmax_texts(array(rows.float().cpu()), starts)).to(rows.device)
+    return rows.gather(0, best) * torch.from_numpy(starts[1:] > starts[:-1]).to(rows)[:, None]
+
+
+@kernel
+def _argmax_texts(rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    best = np.zeros((len(starts) - 1, rows.shape[1]), np.int64)
+    tops = np.empty(rows.shape[1], np.float32)
+    for text in range(len(starts) - 1):
+        tops[:] = -np.inf
+        for t in range(starts[text], starts[text + 1]):
+            for j in range(rows.shape[1]):
+                best[text, j] = t if rows[t, j] > tops[j] else best[text, j]
+                tops[j] = max(tops[j], rows[t, j])
+    return best
 
 
 def softmax_texts(scores: Tensor, starts: np.ndarray) -> Tensor:

@@ -34,6 +34,17 @@ def test_values_and_gradients_follow_the_plain_loop(function, n_gates, n_rightwa
     torch.testing.assert_close(*gradients)
 
 
+def test_bfloat16_is_float32_rounded():
+    torch.manual_seed(0)
+    gates, upstream = torch.randn(21, 3, 5).bfloat16(), torch.randn(21, 5).bfloat16()
+    results = []
+    for own in (gates.requires_grad_(), gates.float()):
+        output = scan(own, STARTS, 2)
+        gradient = torch.autograd.grad(output, own, upstream.to(own))[0]
+        results.append([output.bfloat16(), gradient.bfloat16()])
+    torch.testing.assert_close(*results)
+
+
 def test_saturated_gates_stay_finite():
     gates = torch.tensor([-1e4, 1e4, 0.0, 1e4]).reshape(4, 1, 1).expand(4, 3, 2)
     starts = np.array([0, 4])
