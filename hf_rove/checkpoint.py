@@ -37,7 +37,7 @@ class RovePreTrainedModel(PreTrainedModel):
     accepts_loss_kwargs = False
     _keep_in_fp32_modules_strict = ["priors", "costs", "scales"]
 
-    def _init_weights(self, module: nn.Module) -> None:
+    def _init_weights(self, module: Any) -> None:
         """Keep torch's initial weights, which scale with each layer's width."""
         if hasattr(module, "reset_parameters"):
             module.reset_parameters()

@@ -42,7 +42,7 @@ class RoveModel(RovePreTrainedModel):
     def __init__(self, config: RoveConfig) -> None:
         super().__init__(config)
         width = config.hidden_size
-        self.words = EMBEDDERS[config.embedder](config)
+        self.words: Any = EMBEDDERS[config.embedder](config)
         self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(
             ENCODERS[config.encoder](width, config.dropout) for _ in range(config.num_hidden_layers)
@@ -94,7 +94,7 @@ class RoveModel(RovePreTrainedModel):
         states, scores = self.dropout(words.vectors), words.scores
         for depth, layer in enumerate(self.layers, 1):
             states = layer(states, starts)
-            if depth == self.config.rerank_after:
+            if self.reranker is not None and depth == self.config.rerank_after:
                 states, scores = self.reranker(states, words, self.words.lexicon.vectors)
         return Reading(self.norm(states), words.entries, scores, words.costs)
 

@@ -118,6 +118,11 @@ def _noisy_example(nlp: Language, example: Example, row: "Aligned") -> Example:
     return Example(_rebuild(example.predicted, row, *tokens), reference)
 
 
+def move_doc(doc: Doc, row: "Aligned") -> Doc:
+    """A Doc with the same tokens and annotations, spelled as in the noisy copy of its text."""
+    return _rebuild(doc, row, *_respell(doc, row))
+
+
 def _respell(doc: Doc, row: "Aligned") -> tuple[list[str], list[bool]]:
     """The Doc's words and trailing spaces, as they stand in the noisy copy of its text."""
     starts, lengths = doc.to_array(_LAYOUT).astype(np.int64).T

@@ -59,7 +59,7 @@ def _n_words(examples: Sequence[Example]) -> int:
 
 class Textcat(Job):
     model_class = RoveForSequenceClassification
-    batch_words, most_epochs, rates = 768, 12, (2e-3, 1e-3)
+    batch_words, most_epochs, rates = 768, 12, (2e-3, 2e-3)
 
     def __init__(self, docs: Sequence[Doc]) -> None:
         self.labels = sorted({label for doc in docs for label in doc.cats})

@@ -63,7 +63,7 @@ class RoveShim(Shim):
             model.eval()
 
     def finish_update(self, optimizer: Optimizer) -> None:
-        averages = optimizer.averages
+        averages: Any = optimizer.averages
         for name, weight in self.model.named_parameters():
             if weight.grad is None:
                 continue
@@ -73,8 +73,8 @@ class RoveShim(Shim):
                 if averages is not None:
                     averages[self.id, name] = torch2xp(state["average"])
             else:
-                new, _ = optimizer((self.id, name), torch2xp(weight.data), torch2xp(weight.grad))
-                weight.data = xp2torch(new)
+                arrays: Any = map(torch2xp, (weight.data, weight.grad))
+                weight.data = xp2torch(optimizer((self.id, name), *arrays)[0])
             weight.grad = None
         self.model.clear_cache()
 

@@ -33,7 +33,7 @@ class RoveForAspectExtraction(RovePreTrainedModel):
         super().__init__(config)
         config.aspect_map = config.aspect_map or list(range(config.num_labels))
         self.rove = RoveModel(config)
-        self.head = METHODS[config.aspect_method](config.hidden_size, len(config.aspect_map))
+        self.head: Any = METHODS[config.aspect_method](config.hidden_size, len(config.aspect_map))
         self.post_init()
 
     @property

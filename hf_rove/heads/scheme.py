@@ -43,8 +43,8 @@ class Scheme:
         )  # fmt: skip
 
         # The last row starts a text and the last column ends it; both act as O.
-        roles, kinds = np.append(self.roles, "O"), np.append(self.kinds, "")
-        left_open, continues = np.isin(roles, ["B", "I"]), np.isin(roles, ["I", "L"])
+        edged, kinds = np.append(self.roles, "O"), np.append(self.kinds, "")
+        left_open, continues = np.isin(edged, ["B", "I"]), np.isin(edged, ["I", "L"])
         same = kinds[:, None] == kinds
         self.valid = np.where(left_open[:, None], continues & same, ~continues)
 

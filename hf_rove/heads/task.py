@@ -37,8 +37,8 @@ class RoveForTask(RovePreTrainedModel):
 
     def divergences(self, target: Tensor, logits: Tensor) -> Tensor:
         """KL(target ‖ logits) for each row of logits."""
-        logs = (tensor.float().log_softmax(1) for tensor in (logits, target))
-        return F.kl_div(*logs, reduction="none", log_target=True).sum(1)
+        own, other = (tensor.float().log_softmax(1) for tensor in (logits, target))
+        return F.kl_div(own, other, reduction="none", log_target=True).sum(1)
 
     def logits(self, texts: Texts, row_starts: np.ndarray | None = None) -> Tensor:
         """From words that are already split. By default each text is a row."""

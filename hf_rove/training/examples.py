@@ -57,7 +57,7 @@ def read_examples(
 
 
 def _example(row: Mapping[str, Any], model: RoveForTask, labelled: bool | None) -> Example:
-    label = next(
+    label: Any = next(
         (row[name] for name in ("labels", "label", "tags", "ner_tags") if name in row), None
     )
     if labelled and label is None:
@@ -135,7 +135,7 @@ def with_noise(
         aligned = noise.aligned(*arguments)
         noisy = []
         for i, row in zip(owners, aligned, strict=True):
-            words = row.text.split(" ")
+            words: Any = row.text.split(" ")
             # One split and one join would also keep the count, but move the labels.
             if len(words) != len(row.clean) or (tags and row.spaces_moved):
                 words = row.row

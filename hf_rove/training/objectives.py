@@ -25,9 +25,9 @@ def _gradient(loss: Tensor, inputs: Tensor, differentiable: bool = False) -> Ten
 class Pgd:
     """The loss after `steps` moves up its gradient, kept within `size` (Madry et al., 2018)."""
 
-    size: float = 0.05
+    size: float = 0.02
     steps: int = 3
-    step_size: float = 0.025
+    step_size: float = 0.01
 
     def __call__(self, step: Step) -> Tensor:
         batch = step.labelled
@@ -44,7 +44,7 @@ class Pgd:
 class Fgm:
     """The loss one step up its gradient (Miyato et al., 2017)."""
 
-    size: float = 0.05
+    size: float = 0.02
 
     def __call__(self, step: Step) -> Tensor:
         return Pgd(self.size, 1, self.size)(step)

@@ -13,7 +13,7 @@ TABLE_RATE = 5.0
 _BETA = 0.99
 
 
-def sparse_tables(model: nn.Module, sparse: bool = True) -> list[nn.Parameter]:
+def sparse_tables(model: nn.Module, sparse: bool = True) -> list[Tensor]:
     """Switch the model's tables to sparse gradients, and return their weights."""
     tables = [module for module in model.modules() if isinstance(module, Table)]
     for table in tables:
@@ -21,7 +21,7 @@ def sparse_tables(model: nn.Module, sparse: bool = True) -> list[nn.Parameter]:
     return [table.weight for table in tables]
 
 
-def dense_weights(model: nn.Module) -> list[nn.Parameter]:
+def dense_weights(model: nn.Module) -> list[Tensor]:
     return [module.weight for module in model.modules() if isinstance(module, Dense)]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from accelerate import Accelerator
 from tqdm.auto import tqdm
@@ -24,7 +25,7 @@ from hf_rove.words.splitting import Splitter
 from hf_rove.words.vocabulary import add_entries
 
 Hosts = Callable[[str | None], Splitter | None]  # a language's host tokenizer
-Shards = dict[str, list[tuple[Path, Path | None]]]  # by source: text, and targets if any
+Shards = dict[str, list[tuple[Path, Any]]]  # by source: the paths of text, and of targets or None
 
 
 def model_config(recipe: Recipe) -> RoveConfig:

@@ -37,6 +37,8 @@ class RoveTrainer(Trainer):
     For a token model, `compute_metrics` gets one row of logits for each word, not each id.
     """
 
+    optimizer: Any
+
     def __init__(
         self,
         model: RoveForTask,

@@ -52,7 +52,7 @@ class Reranker(nn.Module):
 
 
 @lean_kernel
-def _softmax(scores: np.ndarray, shares: np.ndarray) -> float:
+def _softmax(scores: np.ndarray, shares: np.ndarray) -> np.float32:
     """Fill `shares`, and return the largest."""
     best, total = np.float32(NO_ENTRY), np.float32(0)
     for score in scores:

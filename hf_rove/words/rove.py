@@ -1,6 +1,7 @@
 """A word's vector before any context: its spelling beside a mix of its lexicon entries."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -29,7 +30,7 @@ class RoveEmbedder(Embedder):
             self.lexicon = Lexicon(config.lexicon_size, config.lexicon_bytes, config.lexicon_width)
             # Tells the model how likely it is that the word is new, and that it is misspelt.
             self.doubt = nn.Linear(2, self.spelling.embedding_dim, bias=False)
-        self.mlp: nn.Sequential | None = None
+        self.mlp: Any = None
         if inner:
             self.mlp = nn.Sequential(
                 nn.LayerNorm(width), Dense(width, inner), nn.ReLU(inplace=True), Dense(inner, width)

@@ -101,6 +101,15 @@ commands:
         --output metrics/compare
     outputs: [metrics/compare/results.json, metrics/compare/report.html]
 
+  - name: objectives
+    help: Compare the training objectives over three seeds, on dev
+    script:
+      - >-
+        python scripts/objectives.py corpus metrics/objectives.md --lang ${vars.lang}
+        --checkpoint "${vars.checkpoint}"
+    deps: [corpus/train.spacy, corpus/dev.spacy]
+    outputs: [metrics/objectives.md]
+
   - name: package
     help: Make the RoVe pipeline a package for pip
     script:

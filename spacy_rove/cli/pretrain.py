@@ -1,7 +1,7 @@
 """`rove pretrain`: word vectors from a user's own text."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -44,7 +44,7 @@ def pretrain(
         settings = Recipe([Source("text", text, teacher, language=lang)], model)
         if preset == "thesis":  # it trains on clean text
             settings = replace(settings, noise_level=0.0)
-    given = {
+    given: dict[str, Any] = {
         name: value for name, value in {"steps": steps, "seed": seed}.items() if value is not None
     }
     run(replace(settings, **given), output, hosts=spacy_splitter, save_seconds=save_seconds)

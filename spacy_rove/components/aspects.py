@@ -84,8 +84,5 @@ def _mark(sentence: Span, label: str, words: list[str], attention: np.ndarray) -
     """Record the aspect, and the words with at least a third of the top word's attention."""
     order = np.argsort(-attention, kind="stable")[:MAX_WORDS]
     telling = [words[i] for i in order if 3 * attention[i] > attention[order[0]]]
-    doc, place = sentence.doc, (sentence.start_char, sentence.end_char)
-    doc.user_data.update(
-        {("._.", "aspect", *place): label, ("._.", "aspect_words", *place): telling}
-    )
-    doc.spans["aspects"].append(Span(doc, sentence.start, sentence.end, label))
+    sentence._.aspect, sentence._.aspect_words = label, telling
+    sentence.doc.spans["aspects"].append(Span(sentence.doc, sentence.start, sentence.end, label))

@@ -85,7 +85,7 @@ class RoveNer(TrainablePipe):
             for start, end, label, confidence in found:
                 if start not in taken:
                     span = Span(doc, start, end, label)
-                    doc.user_data["._.", "confidence", span.start_char, span.end_char] = confidence
+                    span._.confidence = confidence
                     spans.append(span)
             doc.set_ents(spans, blocked=blocked)
 

@@ -13,7 +13,8 @@ from thinc.api import Model
 from spacy_rove.components.pretrained import PretrainedComponent
 from spacy_rove.words import texts_of
 
-_VECTORS, _OFFSETS = ("._.", "rove_vectors", None, None), "rove_offsets"
+_VECTORS: Any = ("._.", "rove_vectors", None, None)  # where spaCy keeps the extension
+_OFFSETS = "rove_offsets"
 
 
 class RoveVectors(PretrainedComponent):
@@ -44,7 +45,7 @@ class RoveVectors(PretrainedComponent):
                 doc.tensor = own.copy()  # the retokenizer writes into it
 
     def _is_tensor_needed(self) -> bool:
-        pipes = [pipe for _, pipe in self.nlp.pipeline]
+        pipes: list[Any] = [pipe for _, pipe in self.nlp.pipeline]
         later = pipes[pipes.index(self) + 1 :] if self in pipes else pipes
         models = [pipe.model for pipe in later if isinstance(getattr(pipe, "model", None), Model)]
         for model in models:
