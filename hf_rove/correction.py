@@ -1,17 +1,25 @@
 """Read a model's choice among lexicon entries as spelling corrections."""
 
-import math
 from collections.abc import Iterable
+from typing import Any
 
-import torch
+import numpy as np
+import regex
 
 from hf_rove.modeling import RoveModel
-from hf_rove.texts import Texts
+from hf_rove.texts import Texts, text_numbers
 from hf_rove.words.alphabet import fold, tidy
+from hf_rove.words.lexicon import Lexicon
+from hf_rove.words.search import NO_ENTRY
 from hf_rove.words.vocabulary import add_entries
 
-# The most that "it is right as written" may keep, for a word in the lexicon and one outside it.
-KNOWN_DOUBT, UNKNOWN_DOUBT = 0.2, 0.3
+# A word is corrected if other entries outscore it as written. These move that score, in nats, and
+# were chosen on UD EWT's train and dev sets and on JFLEG.
+KNOWN, LONG_KNOWN, NEW = 1.8, -0.3, 0.7  # added for an entry, one of 7 letters or more, or none
+CAPITAL, SHORT = 4.0, 1.0  # added for what may be a name, and for one or two letters
+UNSEEN_WORD, UNSEEN_FORM = -21.3, -14.8  # the least for a new word, and for a regular new form
+TYPOS = 30.0  # taken from a new word's, times the share of typos in the rest of its text
+_STRETCH = regex.compile(r"(\p{L})\1{2,}")  # as in "sooo"
 # A user's own word counts as this frequent.
 OWN_WORD_SHARE = 1e-3
 
@@ -33,19 +41,49 @@ def corrections(model: RoveModel, texts: Texts, use_context: bool = True) -> dic
         raise ValueError("this model has no soft lexicon to correct with; use one such as rove-en")
     with model.predicting():
         if use_context:
-            _, entries, scores, costs = model.read(texts)
+            reading: Any = model.read(texts)
         else:
             table, rows = model.words(texts.words)
-            _, entries, scores, costs = table.select(rows)
-        shares, itself = scores.softmax(1), costs == 0
-        as_written = shares[:, -1] + (shares[:, :-1] * itself).sum(1)
-        doubtful = as_written < torch.where(itself.any(1), KNOWN_DOUBT, UNKNOWN_DOUBT)
-        places = doubtful.nonzero()[:, 0]
-        best = scores[places, :-1].masked_fill(itself[places], -math.inf).argmax(1)
-        meant = zip(places.tolist(), entries[places, best].tolist(), strict=True)
-    own, language = set(model.config.own_words or ()), model.config.language
+            reading = table.select(rows)
+    entries, scores, costs = (column.cpu().numpy() for column in reading[1:])
+    itself = costs == 0
+    known, others = itself.any(1), np.where(itself, NO_ENTRY, scores[:, :-1])
+    rivals = np.logaddexp.reduce(others, 1)
+
+    lengths = np.fromiter(map(len, texts.words), int, len(texts.words))
+    capital = np.array([word[:1].isupper() for word in texts.words], bool)
+    is_typo = ~known & ~capital & (rivals > scores[:, -1])
+    owners = text_numbers(texts.starts)
+    typos = (np.bincount(owners, is_typo)[owners] - is_typo) / (np.diff(texts.starts)[owners] + 1)
+    shifts = CAPITAL * capital + SHORT * (lengths < 3) - TYPOS * typos * np.where(known, 0.1, 1)
+    as_entry = (scores[:, :-1] * itself).sum(1) + np.where(lengths < 7, KNOWN, LONG_KNOWN)
+    leads = (
+        rivals - shifts - np.where(known, as_entry, np.maximum(scores[:, -1] + NEW, UNSEEN_WORD))
+    )
+
+    language, meant = model.config.language, {}
+    for place in np.flatnonzero(leads > 0).tolist():
+        room = rivals[place] - shifts[place] - UNSEEN_FORM
+        if room < 0 and not known[place]:
+            word, near = fold(tidy(texts.words[place]), language), entries[place].tolist()
+            if lexicon.endings.regularity(word, map(lexicon.words.__getitem__, near)) > room:
+                continue
+        meant[place] = lexicon.words[entries[place, others[place].argmax()]]
+    if _STRETCH.search(" ".join(texts.words)):
+        for place, word in enumerate(texts.words):
+            if _STRETCH.search(word) and (plain := _unstretched(lexicon, fold(word, language))):
+                meant[place] = plain
+    own = set(model.config.own_words or ())
     return {
-        place: lexicon.words[entry]
-        for place, entry in meant
-        if entry and not (own and fold(tidy(texts.words[place]), language) in own)
+        place: word
+        for place, word in meant.items()
+        if word and not (own and fold(tidy(texts.words[place]), language) in own)
     }
+
+
+def _unstretched(lexicon: Lexicon, word: str) -> str:
+    """The entry with the runs cut to one letter or two, if it is 100 times as frequent."""
+    forms = [word, _STRETCH.sub(r"\1\1", word), _STRETCH.sub(r"\1", word)]
+    priors = lexicon.priors[[lexicon.ids.get(form, 0) for form in forms]].tolist()
+    best = int(np.argmax(priors))
+    return forms[best] if priors[best] > priors[0] + 4.6 and len(forms[2]) > 1 else ""

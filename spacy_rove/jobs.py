@@ -23,7 +23,8 @@ class Job:
     model_settings: dict[str, Any]
     batch_words: int
     most_epochs: int
-    rates: tuple[float, float]  # from scratch, and from a checkpoint
+    learning_rate: float
+    objectives: tuple[str, ...]
 
     def examples(self, docs: Sequence[Doc]) -> list[Example]:
         raise NotImplementedError
@@ -49,9 +50,6 @@ class Job:
         passes = min(most, max(3, round(most * 200_000 / max(1, _n_words(examples)))))
         return max(passes, math.ceil(300 / steps_an_epoch))
 
-    def learning_rate(self, pretrained: bool) -> float:
-        return self.rates[pretrained]
-
 
 def _n_words(examples: Sequence[Example]) -> int:
     return sum(len(example.sides[0]) for example in examples)
@@ -59,7 +57,7 @@ def _n_words(examples: Sequence[Example]) -> int:
 
 class Textcat(Job):
     model_class = RoveForSequenceClassification
-    batch_words, most_epochs, rates = 768, 12, (2e-3, 2e-3)
+    batch_words, most_epochs, learning_rate, objectives = 768, 12, 2e-3, ("fgm",)
 
     def __init__(self, docs: Sequence[Doc]) -> None:
         self.labels = sorted({label for doc in docs for label in doc.cats})
@@ -94,7 +92,7 @@ class Textcat(Job):
 
 class Ner(Job):
     model_class = RoveForTokenClassification
-    batch_words, most_epochs, rates = 1024, 14, (2e-3, 1.5e-3)
+    batch_words, most_epochs, learning_rate, objectives = 1024, 12, 1.5e-3, ()
 
     def __init__(self, docs: Sequence[Doc]) -> None:
         self.labels = sorted({ent.label_ for doc in docs for ent in doc.ents})

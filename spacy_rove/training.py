@@ -30,7 +30,7 @@ class Settings:
     learning_rate: float | None = None
     batch_size: int | None = None
     dropout: float = 0.2
-    objectives: Sequence[Any] = ("rdrop",)
+    objectives: Sequence[Any] | None = None
     ema: float | None = 0.998
     noise_level: float = 0.3
     noise_kinds: Any = "broad"
@@ -68,7 +68,7 @@ def train_pipeline(
             scratch,
             num_train_epochs=epochs,
             per_device_train_batch_size=batch_size,
-            learning_rate=settings.learning_rate or job.learning_rate(checkpoint is not None),
+            learning_rate=settings.learning_rate or job.learning_rate,
             adam_beta2=0.98,
             warmup_steps=0.05,
             weight_decay=0.01,
@@ -84,7 +84,7 @@ def train_pipeline(
             arguments,
             train_dataset=examples,
             noise=noise if noise.level else None,
-            objectives=settings.objectives,
+            objectives=job.objectives if settings.objectives is None else settings.objectives,
             unlabelled=[Example(([token.text for token in doc],)) for doc in unlabelled],
             ema=settings.ema,
         )

@@ -19,6 +19,7 @@ from hf_rove.training.negative_sampling import NegativeSampling
 from hf_rove.training.optimizer import TableAdamW, clip_gradients, dense_weights
 from hf_rove.training.preparation import Hosts, Shards, model_config, prepare
 from hf_rove.training.recipe import Recipe
+from hf_rove.words.edits import discounted
 
 
 def pretrain(
@@ -43,6 +44,9 @@ def pretrain(
     train(model, recipe, shards, hosts, accelerator, work / "state.safetensors", save_seconds)
     if accelerator.is_main_process:
         model.config.dropout = model.config.lexicon_dropout = 0.1  # for fine-tuning
+        if model.config.has_candidates and recipe.noise_level:
+            costs = model.words.lexicon.costs
+            costs.copy_(torch.from_numpy(discounted(costs.cpu().numpy(), recipe.edit_discount)))
         with atomic_folder(work / "model") as draft:
             model.save_pretrained(draft, int8=int8)
     accelerator.wait_for_everyone()

@@ -42,6 +42,7 @@ class Recipe:
     sentence_weight: float = 2.0
     rerank_weight: float = 0.5
     spelling_weight: float = 1.0
+    edit_discount: float = 0.7
     bfloat16: bool = True
     seed: int = 0
     version: int = RECIPE_VERSION

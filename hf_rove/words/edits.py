@@ -26,6 +26,11 @@ def uniform_costs() -> np.ndarray:
     return costs
 
 
+def discounted(costs: np.ndarray, discount: float) -> np.ndarray:
+    """Costs for heavier or other noise than they were fitted to: none is above the uniform one."""
+    return np.maximum(np.minimum(costs, uniform_costs()) - discount, EDIT_FLOOR)
+
+
 def fit_costs(pairs: Iterable[tuple[str, str]]) -> np.ndarray:
     """Count single edits in folded (wrong, right) words, among which some are written right."""
     edits = np.zeros((N_COST_ROWS, N_SLOTS))

@@ -10,8 +10,11 @@ from torch import Tensor, nn
 
 from hf_rove.words.alphabet import N_SLOTS, Spellings, spell
 from hf_rove.words.edits import N_COST_ROWS, uniform_costs
+from hf_rove.words.endings import Endings
 from hf_rove.words.search import MAX_ENTRIES, Index, Matches, build_index, search
 from hf_rove.words.table import Table
+
+_DERIVED = ("words", "ids", "endings", "_index")
 
 
 class Lexicon(nn.Module):
@@ -39,6 +42,10 @@ class Lexicon(nn.Module):
         return {word: entry for entry, word in enumerate(self.words)}
 
     @cached_property
+    def endings(self) -> Endings:
+        return Endings(self.ids)
+
+    @cached_property
     def _index(self) -> tuple[Index, np.ndarray, np.ndarray]:
         priors = self.priors.float().cpu().numpy()
         order = np.argsort(-priors, kind="stable")
@@ -47,7 +54,7 @@ class Lexicon(nn.Module):
 
     def forget(self, *_: Any) -> None:
         """Drop what was derived from the buffers, after they change."""
-        for name in ("words", "ids", "_index"):
+        for name in _DERIVED:
             self.__dict__.pop(name, None)
 
     def match(self, spellings: Spellings) -> Matches:
@@ -71,4 +78,4 @@ class Lexicon(nn.Module):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return {name: state[name] for name in state if name not in ("words", "ids", "_index")}
+        return {name: state[name] for name in state if name not in _DERIVED}

@@ -77,7 +77,7 @@ def train(
     job = (Textcat if task == "textcat" else Ner)(docs["train"] + docs["dev"])
     extra = to_docs(nlp, read(unlabelled, "text", encoding=encoding)) if unlabelled else []
     checkpoint = None if init == "none" else init or checkpoint_for(nlp.lang)
-    chosen = Settings.objectives if objective is None else [o for o in objective if o != "none"]
+    chosen = objective and [o for o in objective if o != "none"]
     settings = Settings(
         epochs, learning_rate, objectives=chosen, ema=Settings.ema if ema else None,
         noise_level=level, noise_kinds=parse_kinds(kinds), seed=seed,

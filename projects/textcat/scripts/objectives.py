@@ -29,7 +29,7 @@ def main(
     output: Path,
     checkpoint: str = "rove-en",
     lang: str = "en",
-    rows: int = 1500,
+    rows: int = 1200,
     epochs: int = 8,
     seeds: int = 3,
 ) -> None:

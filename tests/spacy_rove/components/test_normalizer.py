@@ -16,9 +16,9 @@ def changes(doc):
 
 
 def test_typos_get_their_words_and_the_text_stays(nlp):
-    text = "I recieved teh wrong pakage  yesterday"
+    text = "I recieved teh wrong pakage  sooo late"
     doc = nlp(text)
-    assert changes(doc) == {"recieved": "received", "teh": "the", "pakage": "package"}
+    assert changes(doc) == {"recieved": "received", "teh": "the", "pakage": "package", "sooo": "so"}
     matcher = Matcher(nlp.vocab)
     matcher.add("mistake", [[{"NORM": "wrong"}, {"NORM": "package"}]])
     assert (doc.text, [s.text for s in matcher(doc, as_spans=True)]) == (text, ["wrong pakage"])
@@ -30,6 +30,7 @@ def test_typos_get_their_words_and_the_text_stays(nlp):
         "We met Jhon Smiht at the station.",
         "See https://exmaple.com/abuot or write to @suport and teh@exmaple.com",
         "I can't, and I'm gonna say so cos it's true.",
+        "The simplifications of chapter viii are on the www.",
         "",
     ],
 )
@@ -38,8 +39,8 @@ def test_names_addresses_and_exceptions_stay(nlp, text):
 
 
 def test_context_decides(nlp):
-    assert changes(nlp("I would like a cup of tae")) == {"tae": "tea"}
-    assert changes(nlp("I will tae the bus home")) == {"tae": "take"}
+    assert changes(nlp("a letter fom my bank")) == {"fom": "from"}
+    assert changes(nlp("please fill in this fom")) == {"fom": "form"}
 
 
 def test_own_words_are_kept_found_and_saved(tmp_path):
