@@ -122,12 +122,8 @@ class RovePreTrainedModel(PreTrainedModel):
     def _small_state(self, lossless: bool = False) -> dict[str, Tensor]:
         state = self.state_dict()
         for name, module in self.named_modules():
-            if isinstance(module, Table):
-                packed = module.packed()
-                if not lossless or module.weight.equal(
-                    packed["weight"] * packed["scales"][:, None]
-                ):
-                    state |= {f"{name}.{key}": tensor for key, tensor in packed.items()}
+            if isinstance(module, Table) and (not lossless or module.packs_exactly()):
+                state |= {f"{name}.{key}": tensor for key, tensor in module.packed().items()}
             elif isinstance(module, nn.Linear) and not lossless:
                 state[f"{name}.weight"] = module.weight.detach().half()
         return state

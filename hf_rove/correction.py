@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import regex
 
+from hf_rove.dense import array
 from hf_rove.modeling import RoveModel
 from hf_rove.texts import Texts, text_numbers
 from hf_rove.words.alphabet import fold, tidy
+from hf_rove.words.endings import MAX_ENDING
 from hf_rove.words.lexicon import Lexicon
 from hf_rove.words.search import NO_ENTRY
 from hf_rove.words.vocabulary import add_entries
@@ -17,7 +19,9 @@ from hf_rove.words.vocabulary import add_entries
 # were chosen on UD EWT's train and dev sets and on JFLEG.
 KNOWN, LONG_KNOWN, NEW = 1.8, -0.3, 0.7  # added for an entry, one of 7 letters or more, or none
 CAPITAL, SHORT = 4.0, 1.0  # added for what may be a name, and for one or two letters
-UNSEEN_WORD, UNSEEN_FORM = -21.3, -14.8  # the least for a new word, and for a regular new form
+# The least for a new word, and for a regular new form, measured from the rarest entry's prior.
+UNSEEN_WORD, UNSEEN_FORM = -5.3, 1.2
+RELATED = -3.0  # an entry is never moved to a form of itself that is this regular
 TYPOS = 30.0  # taken from a new word's, times the share of typos in the rest of its text
 _STRETCH = regex.compile(r"(\p{L})\1{2,}")  # as in "sooo"
 # A user's own word counts as this frequent.
@@ -57,18 +61,21 @@ def corrections(model: RoveModel, texts: Texts, use_context: bool = True) -> dic
     typos = (np.bincount(owners, is_typo)[owners] - is_typo) / (np.diff(texts.starts)[owners] + 1)
     shifts = CAPITAL * capital + SHORT * (lengths < 3) - TYPOS * typos * np.where(known, 0.1, 1)
     as_entry = (scores[:, :-1] * itself).sum(1) + np.where(lengths < 7, KNOWN, LONG_KNOWN)
-    leads = (
-        rivals - shifts - np.where(known, as_entry, np.maximum(scores[:, -1] + NEW, UNSEEN_WORD))
-    )
+    rarest = float(array(lexicon.priors.float().cpu())[1:].min(initial=0))
+    as_new = np.maximum(scores[:, -1] + NEW, rarest + UNSEEN_WORD)
+    leads = rivals - shifts - np.where(known, as_entry, as_new)
 
     language, meant = model.config.language, {}
     for place in np.flatnonzero(leads > 0).tolist():
-        room = rivals[place] - shifts[place] - UNSEEN_FORM
-        if room < 0 and not known[place]:
+        best = int(entries[place, others[place].argmax()])
+        room = RELATED if known[place] else rivals[place] - shifts[place] - rarest - UNSEEN_FORM
+        if room < 0:
             word, near = fold(tidy(texts.words[place]), language), entries[place].tolist()
-            if lexicon.endings.regularity(word, map(lexicon.words.__getitem__, near)) > room:
+            relatives = [lexicon.words[entry] for entry in ([best] if known[place] else near)]
+            stems = [] if known[place] else [word[:-n] for n in range(1, MAX_ENDING + 1)]
+            if lexicon.endings.regularity(word, relatives + stems) > room:
                 continue
-        meant[place] = lexicon.words[entries[place, others[place].argmax()]]
+        meant[place] = lexicon.words[best]
     if _STRETCH.search(" ".join(texts.words)):
         for place, word in enumerate(texts.words):
             if _STRETCH.search(word) and (plain := _unstretched(lexicon, fold(word, language))):

@@ -73,4 +73,5 @@ class WeightedPooling(nn.Module):
         return self.output(states) * self._weights(states)[:, None]
 
     def _weights(self, states: Tensor) -> Tensor:
-        return F.softplus(self.importance(states)[:, 0]).to(states.dtype)
+        weight, bias = self.importance.weight[0], self.importance.bias
+        return F.softplus(torch.addmv(bias, states.to(weight), weight)).to(states.dtype)

@@ -9,8 +9,9 @@ from torch.nn import functional as F
 
 from hf_rove.checkpoint import RovePreTrainedModel
 from hf_rove.configuration import RoveConfig
-from hf_rove.modeling import RoveModel
-from hf_rove.texts import Texts
+from hf_rove.dense import is_cpu_prediction
+from hf_rove.modeling import BLOCK_WORDS, RoveModel
+from hf_rove.texts import Texts, blocks
 
 
 class RoveForTask(RovePreTrainedModel):
@@ -45,4 +46,7 @@ class RoveForTask(RovePreTrainedModel):
         if row_starts is None:
             row_starts = np.arange(len(texts.starts))
         states = self.rove.read(texts).states
-        return self.classify(self.features(states, texts.starts, row_starts)).to(torch.float32)
+        parts = [(states, texts.starts)]
+        if self.labels_words and is_cpu_prediction(states):  # its features are wide
+            parts = [(states[span], starts) for span, starts in blocks(texts.starts, BLOCK_WORDS)]
+        return torch.cat([self.classify(self.features(*p, row_starts)) for p in parts]).float()

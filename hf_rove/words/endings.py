@@ -23,9 +23,9 @@ class Endings:
         self._log_share = lru_cache(1 << 16)(self._count)
 
     def regularity(self, word: str, relatives: Iterable[str]) -> float:
-        """The log chance that `word` is a form of one of its stems or `relatives`."""
+        """The log chance that `word` is a form of one of `relatives` that the lexicon has."""
         best = -math.inf
-        for other in (*relatives, *(word[:-n] for n in range(1, MAX_ENDING + 1))):
+        for other in relatives:
             n = len(commonprefix([word, other]))
             if other in self.entries and n >= max(MIN_STEM, len(word) - MAX_ENDING):
                 best = max(best, self._log_share(other[n:], word[n:]))

@@ -50,8 +50,10 @@ class RoveEmbedder(Embedder):
             entries, scores, costs = self._candidates(self.lexicon, spellings)
             shares = scores.softmax(1)
             meanings = self.lexicon.vectors.bags(entries, shares[:, :-1])
-            doubts = torch.stack([shares[:, -1], (shares[:, :-1] * (costs > 0)).sum(1)], 1)
-            vectors = vectors + 0.2 * self.doubt(doubts.to(vectors.dtype))
+            doubts = shares[:, -1:], (shares[:, :-1] * (costs > 0)).sum(1, keepdim=True)
+            # Not as a matrix product, for which oneDNN would keep a kernel for each batch size.
+            for doubt, row in zip(doubts, self.doubt.weight.T.contiguous(), strict=True):
+                vectors = vectors.addcmul(doubt.to(row), row, value=0.2)
             vectors = torch.cat([vectors, meanings], 1)
         if self.mlp is not None:
             norm, inner, activation, outer = self.mlp

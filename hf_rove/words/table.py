@@ -10,6 +10,8 @@ from torch.nn import functional as F
 from hf_rove.dense import array
 from hf_rove.jit import kernel
 
+_BLOCK = 4096  # rows packed at a time
+
 
 class Table(nn.Embedding):
     """Set `sparse` for gradients that hold only the rows in use, for `TableAdamW`."""
@@ -44,15 +46,23 @@ class Table(nn.Embedding):
 
     def packed(self) -> dict[str, Tensor]:
         """The table's entries of a state dict, in int8 with one scale a row."""
-        # Scales of 8 significant bits make the products exact, so packing again changes nothing.
-        scales = (self.weight.detach().abs().amax(1) / 127).clamp(min=1e-12).bfloat16().float()
-        rounded = (self.weight.detach() / scales[:, None]).round().clamp(-127, 127)
-        return {"weight": rounded.char(), "scales": scales}
+        rounded, scales = zip(*map(_pack, self.weight.detach().split(_BLOCK)), strict=True)
+        return {"weight": torch.cat(rounded), "scales": torch.cat(scales)}
+
+    def packs_exactly(self) -> bool:
+        packs = ((rows, *_pack(rows)) for rows in self.weight.detach().split(_BLOCK))
+        return all(rows.equal(rounded * scales[:, None]) for rows, rounded, scales in packs)
 
     def unpack(self, *_: Any) -> None:
         if not self.scales.eq(1).all():
             self.weight.data = self.weight.data * self.scales[:, None].to(self.weight.dtype)
             self.scales = torch.ones_like(self.scales)
+
+
+def _pack(rows: Tensor) -> tuple[Tensor, Tensor]:
+    # Scales of 8 significant bits make the products exact, so packing again changes nothing.
+    scales = (rows.abs().amax(1) / 127).clamp(min=1e-12).bfloat16().float()
+    return (rows / scales[:, None]).round().clamp(-127, 127).char(), scales
 
 
 def _sum_bags(table: Tensor, rows: Tensor, weights: Tensor, starts: Tensor | None) -> Tensor:

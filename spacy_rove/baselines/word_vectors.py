@@ -55,7 +55,7 @@ class FastTextEncoder:
     """The mean of a text's unit word vectors, weighted by smooth inverse frequency."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self.words = as_model(train_vectors(map(split_words, texts), True, epochs=3)).words
+        self.words = as_model(train_vectors(map(split_words, texts), True, epochs=2)).words
 
     @torch.no_grad()
     def encode(self, texts: list[str]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """`rove train textcat` and `rove train ner`: from a labelled file to a spaCy pipeline."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -94,6 +95,8 @@ def train(
             f"\nStopped. {f'The best model so far is in {output}' if saved else 'None saved'}."
         )
         raise typer.Exit(130) from None
+    nlp.remove_pipe(nlp.pipe_names[0])  # the saved model is the one to score
+    gc.collect()
     rows = Dataset.from_list(list(to_rows(docs["dev"], TASKS[task])))
     scores = evaluate_models(
         {"RoVe": str(output)}, rows, levels=[0.1, 0.2, 0.3], repeats=2, breakdown=False,
