@@ -14,12 +14,11 @@ SHARPNESS = 5.0
 
 
 class ContrastiveAttention(nn.Module):
-    """The same interface as `Abae`."""
+    """Called as `Abae` is. The last aspect is a zero vector, and stands for all other topics."""
 
     def __init__(self, width: int, n_aspects: int) -> None:
         super().__init__()
         self.aspects = nn.Parameter(torch.zeros(n_aspects, width))
-        self.salience = nn.Parameter(torch.zeros(width))
         self.bias = nn.Parameter(torch.zeros(n_aspects))
 
     def reset_parameters(self) -> None:
@@ -33,7 +32,7 @@ class ContrastiveAttention(nn.Module):
 
     def forward(self, words: Tensor, weights: Tensor, starts: np.ndarray) -> tuple[Tensor, Tensor]:
         """`(texts, aspects)` logits, and `(words,)` attention for the best but the last aspect."""
-        votes = words @ self.aspects.T + (words @ self.salience + (weights + 1e-9).log())[:, None]
+        votes = words @ self.aspects.T + (weights + 1e-9).log()[:, None]
         logits = 2 * (sum_texts(votes.exp(), starts) + 1e-6).log() + self.bias
         best = logits[:, :-1].argmax(1, keepdim=True)[text_numbers(starts)]
         return logits, softmax_texts(votes.gather(1, best)[:, 0], starts)

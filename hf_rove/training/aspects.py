@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from tqdm.auto import tqdm
 
 from hf_rove.heads.aspects import METHODS, RoveForAspectExtraction
-from hf_rove.heads.pooling import max_texts, sum_texts
+from hf_rove.heads.pooling import sum_texts
 from hf_rove.modeling import RoveModel
 from hf_rove.noise import Noise
 from hf_rove.noise.training import BROAD_NOISE, NOISE_SHARE
@@ -24,7 +24,9 @@ from hf_rove.words.splitting import split_words
 
 MIN_SENTENCES, MAX_SENTENCES = 20, 40_000
 N_ASPECTS, BATCH_SIZE = 14, 128
-FITS = 0.4  # a sentence with no word at this cosine to a named aspect belongs to none
+# Chosen on SemEval-2014: the share of each aspect's sentences that it moves towards, how much its
+# frequency counts, and the lead that "none of them" starts with.
+SURE_SHARE, PRIOR_WEIGHT, OTHER_BIAS = 0.6, 0.6, 2.25
 
 Sentences = list[list[str]]
 Seeds = Mapping[str, Sequence[str]]
@@ -54,8 +56,8 @@ def train_aspects(
 ) -> RoveForAspectExtraction:
     """With `seeds`, a few words for each name, the labels are those names. Without, top words.
 
-    `method` is "contrastive" where there are seeds and "abae" otherwise; `n_aspects` is ABAE's.
-    The word vectors stay as they are, except for those of a given model that require gradients.
+    `method` is "contrastive" where there are seeds and "abae" otherwise. `n_aspects`, `steps` and
+    `noise` are ABAE's, which also trains those weights of a given model that require gradients.
     """
     method = method or ("contrastive" if seeds else "abae")
     check_seeds(seeds or {}, method, n_aspects)
@@ -75,16 +77,14 @@ def train_aspects(
     model = RoveForAspectExtraction(config)
     model.rove = checkpoint
     model.eval()
-    batches = _batches(rows, steps, noise, seed)
     vectors = [checkpoint.encode(list(words)).mean(0) for words in (seeds or {}).values()]
     anchors = F.normalize(torch.from_numpy(np.stack(vectors))) if vectors else None
     if method == "contrastive":
-        _self_train(model, rows, anchors, batches)
+        _self_train(model, rows, anchors)
     else:
         types = WordTypes.of(model, rows)
         model.head.start(_k_means(types, n_aspects))
-        losses = (model.head.loss(*model.word_vectors(t), t.starts) for _, t in batches)
-        _descend(model, losses, rate=1e-3)
+        _train_abae(model, rows, steps, noise, seed)
         if anchors is None:
             names, config.aspect_map = types.names(model.head.aspects), list(range(n_aspects))
         else:
@@ -136,51 +136,37 @@ def _k_means(types: WordTypes, n_aspects: int) -> Tensor:
     return F.normalize(torch.from_numpy(k_means.cluster_centers_))
 
 
-def _self_train(
-    model: RoveForAspectExtraction,
-    rows: Sentences,
-    anchors: Any,
-    batches: Iterable[tuple[np.ndarray, Texts]],
-) -> None:
-    """Move each aspect half way to its surest sentences; then learn their labels under noise."""
+@torch.no_grad()
+def _self_train(model: RoveForAspectExtraction, rows: Sentences, anchors: Any) -> None:
+    """Move each aspect from its seeds half way to its surest sentences, and count them again."""
 
-    def label(aspects: Tensor, share: float) -> tuple[Tensor, Tensor]:
-        """Sentence vectors, and labels: -100 if unsure, and the last class if nothing fits."""
+    def read(aspects: Tensor) -> Iterator[Tensor]:
+        """The sentences' vectors, and their logits."""
         model.head.start(aspects)
         parts = [
-            (
-                F.normalize(sum_texts(words * weights[:, None], texts.starts)),
-                model.head(words, weights, texts.starts)[0],
-                max_texts(words @ aspects.T, texts.starts).amax(1),
-            )
-            for texts, words, weights in passes(model, rows)
+            (sum_texts(words * weights[:, None], t.starts), model.head(words, weights, t.starts)[0])
+            for t, words, weights in passes(model, rows)
         ]
-        sentences, logits, fits = map(torch.cat, zip(*parts, strict=True))
-        rivals = logits[:, : max(2, len(aspects))].topk(2).values
-        best, margins = logits[:, :-1].argmax(1), rivals[:, 0] - rivals[:, 1]
-        labels = torch.full_like(best, -100)
-        for aspect in best.unique():
-            own = best == aspect
-            labels[own & (margins >= margins[own].quantile(1 - share))] = aspect
-        labels[fits < FITS] = len(aspects)
-        return sentences, labels
+        return map(torch.cat, zip(*parts, strict=True))
 
-    with torch.no_grad():
-        sentences, labels = label(anchors, 0.3)
-        sentences -= sentences.mean(0)
-        sums = torch.stack([sentences[labels == aspect].sum(0) for aspect in range(len(anchors))])
-        labels = label(F.normalize(anchors + F.normalize(sums)), 0.6)[1]
-
-    def loss(chosen: np.ndarray, texts: Texts) -> Tensor:
-        logits = model.head(*model.word_vectors(texts), texts.starts)[0]
-        return F.cross_entropy(logits, labels[chosen], reduction="sum") / len(chosen)
-
-    _descend(model, (loss(*batch) for batch in batches), rate=1e-2)
+    sentences, logits = read(anchors)
+    sentences = F.normalize(sentences) - F.normalize(sentences).mean(0)
+    rivals = logits[:, : max(2, len(anchors))].topk(2).values
+    best, margins = logits[:, :-1].argmax(1), rivals[:, 0] - rivals[:, 1]
+    pulls = torch.zeros_like(anchors)
+    for aspect in best.unique():
+        own = best == aspect
+        pulls[aspect] = sentences[own & (margins >= margins[own].quantile(1 - SURE_SHARE))].sum(0)
+    _, logits = read(F.normalize(anchors + F.normalize(pulls)))
+    counts = logits[:, :-1].argmax(1).bincount(minlength=len(anchors)) + MIN_SENTENCES
+    model.head.bias[:-1] = PRIOR_WEIGHT * (counts / counts.float().mean()).log()
+    model.head.bias[-1] = OTHER_BIAS
 
 
-def _batches(
-    rows: Sentences, steps: int, noise: Noise | None, seed: int
-) -> Iterator[tuple[np.ndarray, Texts]]:
+def _train_abae(
+    model: RoveForAspectExtraction, rows: Sentences, steps: int, noise: Noise | None, seed: int
+) -> None:
+    optimizer = torch.optim.Adam([weight for weight in model.parameters() if weight.requires_grad])
     draw = np.random.default_rng(seed)
     for step in tqdm(range(steps), "Training", leave=False, disable=None):
         chosen = draw.choice(len(rows), min(len(rows), BATCH_SIZE), replace=False)
@@ -188,12 +174,7 @@ def _batches(
         if noise is not None:
             own = replace(noise, seed=seed, epoch=step)
             batch = own.batch(batch, chosen, own.drawn_levels(chosen, NOISE_SHARE))
-        yield chosen, Texts.of(batch)
-
-
-def _descend(model: RoveForAspectExtraction, losses: Iterable[Tensor], rate: float) -> None:
-    optimizer = torch.optim.Adam([w for w in model.parameters() if w.requires_grad], rate)
-    for loss in losses:
-        loss.backward()
+        texts = Texts.of(batch)
+        model.head.loss(*model.word_vectors(texts), texts.starts).backward()
         optimizer.step()
         optimizer.zero_grad()
