@@ -96,6 +96,13 @@ commands:
         --repeats ${vars.repeats} --output metrics/compare
     outputs: [metrics/compare/results.json, metrics/compare/report.html]
 
+  - name: calibration
+    help: Print how far the entities' confidences are from how often they are right
+    no_skip: true
+    script:
+      - python scripts/calibration.py training/rove/model-best corpus/test.spacy
+    deps: [corpus/test.spacy, training/rove/model-best]
+
   - name: package
     help: Make the RoVe pipeline a package for pip
     script:

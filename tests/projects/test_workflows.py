@@ -58,8 +58,8 @@ def test_textcat(run, teacher):
 
 
 def test_ner_crf(run, teacher):
-    run("ner_crf", "all", "train-spacy", "train-spacy-noised", "evaluate-peers", encoder=teacher,
-        peer="", **QUICK)  # fmt: skip
+    run("ner_crf", "all", "calibration", "train-spacy", "train-spacy-noised", "evaluate-peers",
+        encoder=teacher, peer="", **QUICK)  # fmt: skip
     assert len(Results.load("metrics/compare").models) == 5
     (package,) = Path("packages").glob("*/en_rove_ner/en_rove_ner-*")
     nlp = spacy.load(package)
