@@ -13,7 +13,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, RUNNABLE), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, RUNNABLE)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for example in examples(page):
