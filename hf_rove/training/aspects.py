@@ -26,7 +26,7 @@ MIN_SENTENCES, MAX_SENTENCES = 20, 40_000
 N_ASPECTS, BATCH_SIZE = 14, 128
 # Chosen on SemEval-2014: the share of each aspect's sentences that it moves towards, how much its
 # frequency counts, and the lead that "none of them" starts with.
-SURE_SHARE, PRIOR_WEIGHT, OTHER_BIAS = 0.6, 0.6, 2.25
+SURE_SHARE, PRIOR_WEIGHT, OTHER_BIAS = 0.6, 0.6, 3.5
 
 Sentences = list[list[str]]
 Seeds = Mapping[str, Sequence[str]]
@@ -161,6 +161,7 @@ def _self_train(model: RoveForAspectExtraction, rows: Sentences, anchors: Any) -
     counts = logits[:, :-1].argmax(1).bincount(minlength=len(anchors)) + MIN_SENTENCES
     model.head.bias[:-1] = PRIOR_WEIGHT * (counts / counts.float().mean()).log()
     model.head.bias[-1] = OTHER_BIAS
+    model.head.anchors[:-1] = anchors
 
 
 def _train_abae(
