@@ -7,7 +7,7 @@ from functools import lru_cache
 from os.path import commonprefix
 
 MIN_STEM, MAX_ENDING = 3, 4
-_SAMPLE = 300  # words that an ending is judged on
+_SAMPLE, _LEAST = 300, 3  # words that an ending is judged on, and that a regular one needs
 
 
 class Endings:
@@ -15,11 +15,12 @@ class Endings:
 
     def __init__(self, entries: Mapping[str, int]) -> None:
         self.entries = entries
-        self._stems: dict[str, list[str]] = defaultdict(list)
+        found: dict[str, list[str]] = defaultdict(list)
         for word in entries:  # the most frequent come first, and have the most forms
             for n in range(max(MIN_STEM + 1, len(word) - MAX_ENDING), len(word) + 1):
-                if len(stems := self._stems[word[n:]]) < _SAMPLE:
+                if len(stems := found[word[n:]]) < _SAMPLE:
                     stems.append(word[:n])
+        self._stems = {ending: tuple(own) for ending, own in found.items() if len(own) >= _LEAST}
         self._log_share = lru_cache(1 << 16)(self._count)
 
     def regularity(self, word: str, relatives: Iterable[str]) -> float:
@@ -34,4 +35,4 @@ class Endings:
     def _count(self, ending: str, other: str) -> float:
         stems = self._stems.get(ending, ())
         n = sum(stem + other in self.entries for stem in stems)
-        return math.log(n / len(stems)) if n >= 3 else -math.inf
+        return math.log(n / len(stems)) if n >= _LEAST else -math.inf
