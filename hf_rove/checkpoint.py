@@ -46,6 +46,10 @@ class RovePreTrainedModel(PreTrainedModel):
         super().post_init()
         self.set_precision(self.config.precision)
 
+    @property
+    def labels(self) -> list[str]:
+        return [name for _, name in sorted(self.config.id2label.items())]
+
     def set_precision(self, precision: str) -> Self:
         """Choose the arithmetic of prediction on a CPU; "auto" is int8 where that is quicker."""
         self.config.precision = precision

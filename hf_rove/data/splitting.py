@@ -60,3 +60,10 @@ def _labels(dataset: Dataset) -> list[list[str]]:
         return [[label for _, _, label in tags_to_spans(tags)] for tags in dataset["tags"][:]]
     labels = dataset["label"][:] if "label" in dataset.column_names else [0.0] * len(dataset)
     return [[] if isinstance(label, float) else [str(label)] for label in labels]
+
+
+def sample_rows(dataset: Dataset, limit: int | None) -> Dataset:
+    """At most `limit` random rows, the same ones every time."""
+    if limit and limit < len(dataset):
+        return dataset.shuffle(seed=0).select(range(limit))
+    return dataset

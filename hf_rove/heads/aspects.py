@@ -36,10 +36,6 @@ class RoveForAspectExtraction(RovePreTrainedModel):
         self.head: Any = METHODS[config.aspect_method](config.hidden_size, len(config.aspect_map))
         self.post_init()
 
-    @property
-    def labels(self) -> list[str]:
-        return [name for _, name in sorted(self.config.id2label.items())]
-
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor | None = None, **_: Any
     ) -> AspectOutput:

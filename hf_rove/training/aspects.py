@@ -150,7 +150,8 @@ def _self_train(model: RoveForAspectExtraction, rows: Sentences, anchors: Any) -
         return map(torch.cat, zip(*parts, strict=True))
 
     sentences, logits = read(anchors)
-    sentences = F.normalize(sentences) - F.normalize(sentences).mean(0)
+    sentences = F.normalize(sentences)
+    sentences -= sentences.mean(0)
     rivals = logits[:, : max(2, len(anchors))].topk(2).values
     best, margins = logits[:, :-1].argmax(1), rivals[:, 0] - rivals[:, 1]
     pulls = torch.zeros_like(anchors)

@@ -103,7 +103,7 @@ def _numbered(label: Any, model: RoveForTask) -> Any:
     config.problem_type = config.problem_type or (SINGLE if isinstance(label, str) else MULTI)
     if config.problem_type == SINGLE and isinstance(label, str):
         return known[label]
-    return [float(name in names) for _, name in sorted(config.id2label.items())]
+    return [float(name in names) for name in model.labels]
 
 
 def with_noise(

@@ -33,7 +33,7 @@ class _QuickLinear(Dense):
         super().__init__(linear.in_features, linear.out_features)
         self.weight, self.bias, self.int8 = linear.weight, linear.bias, has_int8()
 
-    def forward(self, rows: Tensor, *_: Any) -> Tensor:  # type: ignore[override]
+    def forward(self, rows: Tensor) -> Tensor:  # type: ignore[override]
         return super().forward(rows.flatten(0, -2)).unflatten(0, rows.shape[:-1])
 
 

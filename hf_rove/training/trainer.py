@@ -107,7 +107,6 @@ class RoveTrainer(Trainer):
         key = [self.args.seed, state.global_step, len(examples[0].sides[0])]
         random = np.random.default_rng(key)
         noise = replace(self.noise or BROAD_NOISE, epoch=int(random.integers(2**62)))
-        tags = [name for _, name in sorted(model.config.id2label.items())]
 
         def unlabelled() -> list[Example]:
             if not self.unlabelled:
@@ -120,7 +119,7 @@ class RoveTrainer(Trainer):
         seen = examples
         if self.noise is not None:
             shares = (self.noise_share, self.recase_share)
-            seen = with_noise(examples, noise, *shares, tags if model.labels_words else ())
+            seen = with_noise(examples, noise, *shares, model.labels if model.labels_words else ())
         quick = model.config.precision == "auto" and has_bfloat16(model.device)
         with torch.autocast(model.device.type, torch.bfloat16) if quick else nullcontext():
             progress = state.global_step / max(1, state.max_steps)

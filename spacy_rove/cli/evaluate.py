@@ -69,6 +69,7 @@ def evaluate(
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise ValueError(f"cannot write in {nearest}; give --output a folder that you own")
 
+    from hf_rove.data.splitting import sample_rows
     from hf_rove.evaluation.tasks import reader_task
     from hf_rove.noise import Noise
     from spacy_rove.data import read
@@ -78,8 +79,7 @@ def evaluate(
     noise = Noise(seed=seed, kinds=parse_kinds(kinds), protect=patterns)
     columns = parse_columns(column)
     rows = read(data, reader_task(task), split=split, columns=columns, encoding=encoding)
-    if limit and limit < len(rows):
-        rows = rows.shuffle(seed=0).select(range(limit))
+    rows = sample_rows(rows, limit)
     options = {
         "positive": positive,
         "negative": negative,

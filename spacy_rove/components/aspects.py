@@ -47,7 +47,9 @@ class RoveAspects(PretrainedComponent):
         )
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        sentences, labels = [self._sentences(doc) for doc in docs], self.rove.labels
+        metas = map(self.nlp.get_pipe_meta, self.nlp.pipe_names)
+        may_set = not any("doc.sents" in meta.assigns for meta in metas)
+        sentences, labels = [self._sentences(doc, may_set) for doc in docs], self.rove.labels
         words, doc_starts = texts_of(docs)
         firsts = [at + s.start for at, own in zip(doc_starts, sentences, strict=False) for s in own]
         starts = np.array([*firsts, len(words)], np.int64)
@@ -69,12 +71,12 @@ class RoveAspects(PretrainedComponent):
             doc._.aspects = scores
             doc.cats = scores | doc.cats
 
-    def _sentences(self, doc: Doc) -> list[Span]:
+    def _sentences(self, doc: Doc, may_set: bool) -> list[Span]:
         """The Doc's own, or else ours. Those are set on it, unless they would bind a later pipe."""
         if doc.has_annotation("SENT_START"):
             return list(doc.sents)
         (marks,) = self._sentencizer.predict([doc])
-        if not any("doc.sents" in self.nlp.get_pipe_meta(n).assigns for n in self.nlp.pipe_names):
+        if may_set:
             self._sentencizer.set_annotations([doc], [marks])
         firsts = np.flatnonzero(marks).tolist()
         return [doc[a:b] for a, b in zip(firsts, [*firsts[1:], len(doc)], strict=True)]

@@ -9,18 +9,18 @@ import numpy as np
 import spacy
 import typer
 
+from hf_rove.training.objectives import OBJECTIVES
 from spacy_rove.cli.options import quiet_libraries
 from spacy_rove.data import read, read_docs
 from spacy_rove.evaluation import evaluate_models
 from spacy_rove.jobs import Textcat
 from spacy_rove.training import Settings, train_pipeline
 
-NAMES = ("fgm", "pgd", "gradient_penalty", "vat", "rdrop", "mixup", "uda")
 VARIANTS = {
     "no noise, no ema": {"objectives": (), "ema": None, "noise_level": 0.0},
     "no ema": {"objectives": (), "ema": None},
     "ema": {"objectives": ()},
-    **{f"ema + {name}": {"objectives": (name,)} for name in NAMES},
+    **{f"ema + {name}": {"objectives": (name,)} for name in OBJECTIVES},
 }
 
 

@@ -10,6 +10,7 @@ from datasets import Dataset
 from sklearn.naive_bayes import GaussianNB
 
 from hf_rove.data import read, stream
+from hf_rove.data.splitting import sample_rows
 from hf_rove.evaluation import Predictor, evaluate_models
 from hf_rove.evaluation.models import load_predictor
 from hf_rove.pretrained import checkpoint_for
@@ -35,10 +36,6 @@ def naive_bayes(model: Predictor, train: Dataset, positive: list[str]) -> Predic
     return Predictor(lambda texts: bayes.predict_joint_log_proba(model.predict(texts)) @ [-1, 1])
 
 
-def sample(rows: Dataset, limit: int | None) -> Dataset:
-    return rows.shuffle(seed=0).select(range(limit)) if limit and limit < len(rows) else rows
-
-
 def main(
     data: Path,
     sets: Path,
@@ -54,9 +51,9 @@ def main(
         path, limit = data / options.pop("path"), options.pop("limit", None)
         language = config["languages"][code := options.pop("language")]
         models = encoders(code, data / language["text"], language.get("encoder"))
-        rows = sample(read(path, split="test"), limit)
+        rows = sample_rows(read(path, split="test"), limit)
         if "text" in rows.column_names:
-            train = sample(read(path, split="train"), limit and 2 * limit)
+            train = sample_rows(read(path, split="train"), limit and 2 * limit)
             models = {n: naive_bayes(m, train, options["positive"]) for n, m in models.items()}
             options["task"] = "ranking"
         results = evaluate_models(
