@@ -45,6 +45,12 @@ class RovePreTrainedModel(PreTrainedModel):
     def post_init(self) -> None:
         super().post_init()
         self.set_precision(self.config.precision)
+        self._freeze()
+
+    def _freeze(self) -> None:
+        for module in self.base_model.modules() if self.config.frozen else ():
+            if self.config.frozen == "base" or isinstance(module, Table):
+                module.requires_grad_(False)
 
     @property
     def labels(self) -> list[str]:
@@ -105,6 +111,7 @@ class RovePreTrainedModel(PreTrainedModel):
                 module.unpack()
             elif isinstance(module, Lexicon) and len(module.words) != len(module.priors):
                 raise ValueError(_damaged(name, "its lexicon's words and vectors differ in number"))
+        model._freeze()
         return (model, info) if wants_info else model
 
     def save_pretrained(self, folder: Any, *args: Any, int8: bool = False, **kwargs: Any) -> None:

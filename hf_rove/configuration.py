@@ -5,33 +5,20 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
+from hf_rove.presets import PRESETS
 from hf_rove.pretrained import locate
 
 FORMAT_VERSION = 1
 PRECISIONS = ("auto", "float32", "int8")
-PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
-    # BME alone into one biSRU of equation 2.2.
-    "thesis": {
-        "hidden_size": 300,
-        "n_buckets": 0,
-        "lexicon_width": 0,
-        "intermediate_size": 0,
-        "encoder": "bisru",
-        "num_hidden_layers": 1,
-    },
-}
+_TABLES = ("table", "table_cnn", "subwords", "subwords_cnn", "floret")
 
 
-class RoveConfig(PreTrainedConfig):
-    """Every setting is described in docs/model.md."""
-
-    model_type = "rove"
-
+class _Settings(PreTrainedConfig):
     format_version: int = FORMAT_VERSION
     hidden_size: int = 256
     language: str | None = None
     embedder: str = "rove"
+    cased: bool = False
     n_begin: int = 3
     n_end: int = 3
     n_buckets: int = 32768
@@ -43,6 +30,12 @@ class RoveConfig(PreTrainedConfig):
     num_hidden_layers: int = 2
     rerank_after: int = 0
     pooling: str = "mean"
+    head_encoder: str | None = None
+    head_width: int = 0
+    head_pooling: str = "sentence"
+    projection_rows: int = 10
+    projection: str = "fused"
+    frozen: str | None = None
     dropout: float = 0.1
     lexicon_dropout: float = 0.1
     precision: str = "float32"
@@ -52,12 +45,16 @@ class RoveConfig(PreTrainedConfig):
     own_words: list[str] | None = None
     pad_token_id: int = 0
 
+
+class RoveConfig(_Settings):
+    """Every setting is described in docs/model.md. Those given win over the `preset`'s."""
+
+    model_type = "rove"
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**_with_preset(settings))
+
     def __post_init__(self, **kwargs: Any) -> None:
-        preset = kwargs.pop("preset", "default")
-        _choose("preset", preset, PRESETS)
-        for name, value in PRESETS[preset].items():
-            if getattr(self, name) == getattr(RoveConfig, name):
-                setattr(self, name, value)
         if self.lexicon_width == -1 and isinstance(self.hidden_size, int):
             self.lexicon_width = self.hidden_size * 5 // 8
         super().__post_init__(**kwargs)
@@ -66,9 +63,8 @@ class RoveConfig(PreTrainedConfig):
         self.check()
 
     @classmethod
-    def from_preset(cls, name: str, **settings: Any) -> "RoveConfig":
-        _choose("preset", name, PRESETS)
-        return cls(**PRESETS[name] | settings)
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        return super().from_dict(config_dict, **_with_preset(kwargs))
 
     @classmethod
     def get_config_dict(cls, name: Any, **kwargs: Any) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -91,19 +87,31 @@ class RoveConfig(PreTrainedConfig):
                 f"the checkpoint has format version {self.format_version!r} and this release reads "
                 f"version {FORMAT_VERSION}; upgrade spacy-rove"
             )
-        _choose("encoder", self.encoder, import_module("hf_rove.encoders").ENCODERS)
+        encoders = import_module("hf_rove.encoders").ENCODERS
+        _choose("encoder", self.encoder, encoders)
+        _choose("head_encoder", self.head_encoder, (None, *encoders))
+        _choose("head_pooling", self.head_pooling, ("sentence", "max", "last", "projection"))
+        _choose("frozen", self.frozen, (None, "tables", "base"))
         _choose("embedder", self.embedder, import_module("hf_rove.words.embedders").EMBEDDERS)
         _choose("pooling", self.pooling, ("mean", "weighted"))
         _choose("aspect_method", self.aspect_method, ("abae", "contrastive"))
         _choose("precision", self.precision, PRECISIONS)
+        if self.cased and self.embedder not in _TABLES:
+            raise ValueError(f"cased is for the embedders {', '.join(_TABLES)}; leave it out")
+        hashed = self.embedder.startswith(("subwords", "floret"))
         limits = {
             "hidden_size": (2, 1 << 14),
             "n_begin": (0, 32),
             "n_end": (0, 32),
-            "n_buckets": (int(self.embedder == "subwords"), 1 << 24),
-            "lexicon_width": (int(self.embedder == "table_cnn"), self.hidden_size - 1),
+            "n_buckets": (int(hashed), 1 << 24),
+            "lexicon_width": (
+                int(self.embedder in ("table_cnn", "subwords_cnn")),
+                self.hidden_size - 1,
+            ),
             "lexicon_size": (1, 1 << 21),
             "intermediate_size": (0, 1 << 16),
+            "head_width": (0, 1 << 14),
+            "projection_rows": (1, 1024),
             "num_hidden_layers": (0, 64),
             "rerank_after": (0, self.num_hidden_layers if self.has_candidates else 0),
         }
@@ -116,6 +124,12 @@ class RoveConfig(PreTrainedConfig):
                 raise ValueError(f"{name} is {getattr(self, name)!r}; give a share from 0 up to 1")
 
 
-def _choose(setting: str, value: str, choices: Any) -> None:
+def _with_preset(settings: dict[str, Any]) -> dict[str, Any]:
+    preset = settings.pop("preset", "default")
+    _choose("preset", preset, PRESETS)
+    return PRESETS[preset] | settings
+
+
+def _choose(setting: str, value: str | None, choices: Any) -> None:
     if value not in choices:
-        raise ValueError(f"{setting} is {value!r}; choose from {', '.join(choices)}")
+        raise ValueError(f"{setting} is {value!r}; choose from {', '.join(map(str, choices))}")

@@ -18,7 +18,8 @@ from hf_rove.dense import is_cpu_prediction, usual_size
 from hf_rove.dropout import Dropout
 from hf_rove.encoders import ENCODERS
 from hf_rove.heads.pooling import MeanPooling, WeightedPooling
-from hf_rove.texts import Texts, blocks
+from hf_rove.streaming import WordStream
+from hf_rove.texts import Texts, blocks, spread
 from hf_rove.tokenization import Layout, read_ids
 from hf_rove.words.base import Words
 from hf_rove.words.embedders import EMBEDDERS
@@ -72,7 +73,7 @@ class RoveModel(RovePreTrainedModel):
 
     def read(self, texts: Texts) -> Reading:
         """Run the model on words that are already split."""
-        table, rows = self.words(texts.words)
+        table, rows = self.words(*texts)
         if len(rows) <= BLOCK_WORDS or not is_cpu_prediction(table.vectors):
             return self.contextualize(table.select(rows), texts.starts)
         whole = None
@@ -120,6 +121,10 @@ class RoveModel(RovePreTrainedModel):
                 vectors.append(F.normalize(pooled.float()).cpu().numpy())
         return np.concatenate(vectors)
 
+    def stream(self) -> WordStream:
+        """Start one text that is read word by word; see `WordStream.feed`."""
+        return WordStream(self)
+
     def add_words(self, texts: Iterable[str | Sequence[str]], **limits: Any) -> list[str]:
         """Add the words of clean texts or token lists to the lexicon, before training.
 
@@ -144,11 +149,6 @@ class RoveModel(RovePreTrainedModel):
 def read_inputs(input_ids: Tensor, attention_mask: Tensor | None) -> Layout:
     mask = None if attention_mask is None else attention_mask.cpu().numpy()
     return read_ids(input_ids.cpu().numpy(), mask)
-
-
-def spread(rows: Tensor, index: np.ndarray) -> Tensor:
-    """`rows[index]`, with zeros where the index is -1."""
-    return F.embedding(torch.from_numpy(index + 1).to(rows.device), F.pad(rows, (0, 0, 1, 0)))
 
 
 def _rows_like(column: Tensor, n_rows: int) -> Tensor:

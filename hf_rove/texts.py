@@ -5,6 +5,9 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
 
 from hf_rove.words.alphabet import starts_of
 
@@ -41,3 +44,17 @@ def blocks(starts: np.ndarray, n_words: int) -> Iterator[tuple[slice, np.ndarray
         if last == n_texts:
             return
         first = last
+
+
+def spread(rows: Tensor, index: np.ndarray) -> Tensor:
+    """`rows[index]`, with zeros where the index is -1."""
+    return F.embedding(torch.from_numpy(index + 1).to(rows.device), F.pad(rows, (0, 0, 1, 0)))
+
+
+def shifted(rows: Tensor, starts: np.ndarray, by: int) -> Tensor:
+    """For each word, the row `by` places on; zeros where that lies outside its text."""
+    if not by:
+        return rows
+    owners, places = text_numbers(starts), np.arange(len(rows)) + by
+    inside = (starts[owners] <= places) & (places < starts[owners + 1])
+    return rows.roll(-by, 0) * torch.from_numpy(inside).to(rows)[:, None]

@@ -91,6 +91,17 @@ class NoiseAugmenter:
         return results
 
 
+def noisy_docs(nlp: Language, docs: Sequence[Doc], noise: "Noise") -> list[Doc]:
+    """Annotated Docs, all at the noise's own level."""
+    examples = [Example(doc, doc) for doc in docs]
+    breaks = list(map(_token_starts, examples))
+    rows = noise.aligned([doc.text for doc in docs], range(len(docs)), breaks=breaks)
+    return [
+        example.reference if row.text == row.clean else _noisy_example(nlp, example, row).reference
+        for example, row in zip(examples, rows, strict=True)
+    ]
+
+
 def _token_starts(example: Example) -> np.ndarray:
     return np.concatenate([doc.to_array(_LAYOUT[0]) for doc in (example.x, example.y)])
 

@@ -9,10 +9,18 @@ from functools import partial
 
 from torch import nn
 
+from hf_rove.encoders.convolution import Cnn, ConvLstm
+from hf_rove.encoders.recurrent import Recurrent
 from hf_rove.encoders.sru import GatedBiSru, Sru
 
 ENCODERS: dict[str, Callable[[int, float], nn.Module]] = {
     "gated_bisru": GatedBiSru,
     "bisru": partial(Sru, n_directions=2),
     "sru": Sru,
+    "lstm": partial(Recurrent, cell=nn.LSTM),
+    "bilstm": partial(Recurrent, cell=nn.LSTM, n_directions=2),
+    "stacked_bilstm": partial(Recurrent, cell=nn.LSTM, n_directions=2, depth=2),
+    "gru": partial(Recurrent, cell=nn.GRU),
+    "cnn": Cnn,
+    "conv_lstm": ConvLstm,
 }

@@ -39,8 +39,21 @@ class Sru(nn.Module):
         self.output = Dense(n_directions * width, width)
 
     def forward(self, states: Tensor, starts: np.ndarray) -> Tensor:
-        gates = torch.stack([self.candidate(states), self.forget(states)], 1)
-        cells = scan(gates, starts, states.shape[1])
+        return self._emit(states, scan(self._gates(states), starts, states.shape[1]))
+
+    def resume(self, states: Tensor, cell: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The outputs and last cell for more words of one text, after the `(width,)` `cell`."""
+        gates = self._gates(states)
+        # A first word whose gate is shut holds its own candidate, so it can stand for the past.
+        past = torch.zeros_like(gates[0, 0]) if cell is None else cell
+        gates = torch.cat([torch.stack([past, torch.full_like(past, -1e4)])[None], gates])
+        cells = scan(gates, np.array([0, len(gates)]), states.shape[1])
+        return self._emit(states, cells[1:]), cells[-1]
+
+    def _gates(self, states: Tensor) -> Tensor:
+        return torch.stack([self.candidate(states), self.forget(states)], 1)
+
+    def _emit(self, states: Tensor, cells: Tensor) -> Tensor:
         reset = self.reset(states).sigmoid()
         hidden = reset * cells.tanh() + (1 - reset) * states.repeat(1, self.n_directions)
         return self.output(self.dropout(hidden))

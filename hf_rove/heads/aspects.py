@@ -12,8 +12,8 @@ from hf_rove.checkpoint import RovePreTrainedModel
 from hf_rove.configuration import RoveConfig
 from hf_rove.heads.abae import Abae
 from hf_rove.heads.contrastive import ContrastiveAttention
-from hf_rove.modeling import RoveModel, read_inputs, spread
-from hf_rove.texts import Texts
+from hf_rove.modeling import RoveModel, read_inputs
+from hf_rove.texts import Texts, spread
 
 METHODS = {"abae": Abae, "contrastive": ContrastiveAttention}
 

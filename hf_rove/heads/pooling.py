@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 from hf_rove.dense import Dense, array
 from hf_rove.jit import kernel
-from hf_rove.texts import text_numbers
+from hf_rove.texts import spread, text_numbers
 
 
 def sum_texts(rows: Tensor, starts: np.ndarray) -> Tensor:
@@ -19,6 +19,11 @@ def sum_texts(rows: Tensor, starts: np.ndarray) -> Tensor:
 def mean_texts(rows: Tensor, starts: np.ndarray, weights: Tensor | None = None) -> Tensor:
     weights = rows.new_ones(len(rows), 1) if weights is None else weights[:, None]
     return sum_texts(rows * weights, starts) / sum_texts(weights, starts).clamp(min=1e-9)
+
+
+def last_texts(rows: Tensor, starts: np.ndarray) -> Tensor:
+    """The row of each text's last word; an empty text gives zeros."""
+    return spread(rows, np.where(starts[1:] > starts[:-1], starts[1:] - 1, -1))
 
 
 def max_texts(rows: Tensor, starts: np.ndarray) -> Tensor:

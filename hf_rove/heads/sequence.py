@@ -11,7 +11,7 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
 from hf_rove.dropout import Dropout
-from hf_rove.heads.pooling import max_texts, mean_texts
+from hf_rove.heads.pooling import last_texts, max_texts, mean_texts
 from hf_rove.heads.task import RoveForTask
 from hf_rove.modeling import read_inputs
 
@@ -33,10 +33,11 @@ class RoveForSequenceClassification(RoveForTask):
 
     def __init__(self, config: RoveConfig) -> None:
         super().__init__(config)
-        width = config.hidden_size
-        self.comparison = Dense(3 * width, 2 * width)
+        width = self.width
+        n_features = width if config.head_pooling in ("max", "last") else 2 * width
+        self.comparison = Dense(3 * width, n_features)
         self.dropout = Dropout(config.dropout)
-        self.classifier = nn.Linear(2 * width, config.num_labels)
+        self.classifier = nn.Linear(n_features, config.num_labels)
         self.post_init()
 
     def forward(
@@ -52,15 +53,23 @@ class RoveForSequenceClassification(RoveForTask):
         return SequenceClassifierOutput(loss=loss, logits=logits)
 
     def features(self, states: Tensor, starts: np.ndarray, row_starts: np.ndarray) -> Tensor:
-        width = states.shape[1]
-        sentences = F.normalize(self.rove.pool(states, starts).to(states.dtype)) * width**0.5
-        features = torch.cat([sentences, 0.5 * max_texts(states, starts)], 1)
+        features = self._text_features(states, starts)
+        sentences = features[:, : self.width]
         if len(row_starts) == len(starts):
             return features
         u, v = sentences[row_starts[:-1]], sentences[row_starts[1:] - 1]
         is_pair = torch.from_numpy(np.diff(row_starts) > 1).to(states.device)[:, None]
         compared = F.gelu(self.comparison(torch.cat([u - v, (u - v).abs(), u * v], 1)))
         return torch.where(is_pair, 0.25, 1) * mean_texts(features, row_starts) + is_pair * compared
+
+    def _text_features(self, states: Tensor, starts: np.ndarray) -> Tensor:
+        pooling, pool = self.config.head_pooling, self.rove.pool
+        if self.context is not None:
+            states, pool = self.context(states, starts), mean_texts
+        if pooling in ("max", "last"):
+            return (max_texts if pooling == "max" else last_texts)(states, starts)
+        sentences = F.normalize(pool(states, starts).to(states.dtype)) * self.width**0.5
+        return torch.cat([sentences, 0.5 * max_texts(states, starts)], 1)
 
     def classify(self, features: Tensor) -> Tensor:
         return self.classifier(self.dropout(features))

@@ -4,14 +4,27 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hf_rove.checkpoint import RovePreTrainedModel
 from hf_rove.configuration import RoveConfig
-from hf_rove.dense import is_cpu_prediction
+from hf_rove.dense import Dense, is_cpu_prediction
+from hf_rove.encoders import ENCODERS
 from hf_rove.modeling import BLOCK_WORDS, RoveModel
 from hf_rove.texts import Texts, blocks
+
+
+class HeadEncoder(nn.Module):
+    """A task's own encoder over the base model's states, as in the thesis's chapters 3 and 4."""
+
+    def __init__(self, config: RoveConfig, width: int) -> None:
+        super().__init__()
+        self.narrow = Dense(config.hidden_size, width)
+        self.encoder = ENCODERS[str(config.head_encoder)](width, 0.0)
+
+    def forward(self, states: Tensor, starts: np.ndarray) -> Tensor:
+        return self.encoder(self.narrow(states), starts)
 
 
 class RoveForTask(RovePreTrainedModel):
@@ -25,6 +38,10 @@ class RoveForTask(RovePreTrainedModel):
     def __init__(self, config: RoveConfig) -> None:
         super().__init__(config)
         self.rove = RoveModel(config)
+        self.width, self.context = config.hidden_size, None
+        if config.head_encoder:
+            self.width = config.head_width or config.hidden_size
+            self.context = HeadEncoder(config, self.width)
 
     def features(self, states: Tensor, starts: np.ndarray, row_starts: np.ndarray) -> Tensor:
         raise NotImplementedError

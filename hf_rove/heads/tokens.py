@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 from transformers.modeling_outputs import TokenClassifierOutput
 
 from hf_rove.configuration import RoveConfig
@@ -14,14 +13,15 @@ from hf_rove.dropout import Dropout
 from hf_rove.heads.crf import Crf, Decoded
 from hf_rove.heads.scheme import Scheme
 from hf_rove.heads.task import RoveForTask
-from hf_rove.modeling import read_inputs, spread
+from hf_rove.modeling import read_inputs
+from hf_rove.texts import shifted, spread
 from hf_rove.tokenization import Layout
 
 UNKNOWN = -100
 
 
 class RoveForTokenClassification(RoveForTask):
-    """One hidden layer over each word and its two neighbours, then a CRF.
+    """One hidden layer over each word and its two neighbours, or a `head_encoder`; then a CRF.
 
     Label names in IOB2, BILOU or BIOES form make the CRF keep to valid sequences.
     """
@@ -30,10 +30,11 @@ class RoveForTokenClassification(RoveForTask):
 
     def __init__(self, config: RoveConfig) -> None:
         super().__init__(config)
-        width = config.hidden_size
+        width = self.width
         self.crf = Crf(Scheme([config.id2label[i] for i in range(config.num_labels)]))
         self.dropout = Dropout(config.dropout)
-        self.window = Dense(width, 3 * width)
+        if self.context is None:
+            self.window = Dense(width, 3 * width)
         self.classifier = Dense(width, len(self.crf.scheme.labels))
         self.post_init()
 
@@ -60,13 +61,10 @@ class RoveForTokenClassification(RoveForTask):
         return TokenClassifierOutput(loss=loss, logits=logits)
 
     def features(self, states: Tensor, starts: np.ndarray, row_starts: np.ndarray) -> Tensor:
+        if self.context is not None:
+            return self.context(self.dropout(states), starts)
         own, to_next, to_previous = self.window(self.dropout(states)).chunk(3, 1)
-        joined = np.ones((len(states) + 1, 1), bool)  # whether a word is in the last one's text
-        joined[starts] = False
-        inner = torch.from_numpy(joined[1:-1]).to(own)
-        hidden = own + F.pad(to_next[:-1] * inner, (0, 0, 1, 0))[: len(own)]
-        hidden += F.pad(to_previous[1:] * inner, (0, 0, 0, 1))[: len(own)]
-        return hidden.relu()
+        return (own + shifted(to_next, starts, -1) + shifted(to_previous, starts, 1)).relu()
 
     def classify(self, features: Tensor) -> Tensor:
         return self.classifier(self.dropout(features))

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from hf_rove.heads.tokens import UNKNOWN
-from hf_rove.modeling import spread
-from hf_rove.texts import text_numbers
+from hf_rove.texts import spread, text_numbers
 from hf_rove.training.step import Pass, Step
 from hf_rove.words.alphabet import starts_of
 

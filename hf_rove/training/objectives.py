@@ -153,6 +153,8 @@ OBJECTIVES: dict[str, Callable[[], Objective]] = {
 
 
 def total_loss(step: Step, objectives: list[Objective]) -> Tensor:
+    if objectives:  # some need the gradient at the word vectors, even where those are frozen
+        step.labelled.words.vectors.requires_grad_()
     losses = step.labelled.losses
     extra = sum(objective(step) for objective in objectives)
     if step.weights is None:

@@ -121,8 +121,10 @@ def train(
 
 def _optimizers(objective: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
     rate, table_rate = recipe.learning_rate, recipe.table_learning_rate
-    rest = TableAdamW(objective, rate, table_rate, False, betas=(0.9, 0.98), weight_decay=0)
-    if not (matrices := dense_weights(objective)):
+    # Negative sampling keeps to the thesis's Adam.
+    matrices = dense_weights(objective) if recipe.distils else []
+    rest = TableAdamW(objective, rate, table_rate, not matrices, betas=(0.9, 0.98), weight_decay=0)
+    if not matrices:
         return [rest]
     return [rest, torch.optim.Muon(matrices, rate, 0.03, adjust_lr_fn="match_rms_adamw")]
 

@@ -28,6 +28,8 @@ def start_model(
     else:
         with quietly():
             model = model_class.from_pretrained(checkpoint, **settings)
+        if model.config.frozen:  # new entries could not be trained
+            return model
     # A checkpoint needs only the domain's own frequent words; rare ones are often typos.
     model.base_model.add_words(texts, min_count=1 if checkpoint is None else DOMAIN_COUNT)
     return model

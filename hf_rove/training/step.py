@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from hf_rove.heads.pooling import sum_texts
@@ -19,10 +18,8 @@ class Pass:
 
     def __init__(self, model: RoveForTask, examples: list[Example]) -> None:
         self.model, self.batch = model, Batch.of(examples, model.labels_words)
-        table, rows = model.rove.words(self.batch.texts.words)
+        table, rows = model.rove.words(*self.batch.texts)
         self.words = table.select(rows)
-        if torch.is_grad_enabled():
-            self.words.vectors.requires_grad_()
         self.starts, self.n_rows = self.batch.texts.starts, len(examples)
 
     def states(self, move: Tensor | float = 0.0) -> Tensor:

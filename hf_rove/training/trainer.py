@@ -13,9 +13,9 @@ from transformers import Trainer, TrainingArguments
 from hf_rove.hardware import has_bfloat16
 from hf_rove.heads.task import RoveForTask
 from hf_rove.heads.tokens import UNKNOWN
-from hf_rove.modeling import spread
 from hf_rove.noise import Noise
 from hf_rove.noise.training import BROAD_NOISE, NOISE_SHARE, RECASE_SHARE
+from hf_rove.texts import spread
 from hf_rove.training.averaging import Ema
 from hf_rove.training.examples import Batch, Example, read_examples, with_noise
 from hf_rove.training.objectives import OBJECTIVES, Objective, total_loss

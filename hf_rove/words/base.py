@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -32,6 +33,7 @@ class Words(NamedTuple):
 
 class Embedder(nn.Module):
     lexicon: Lexicon | None
+    new_entry_scale = 0.0  # the spread of the random vector that a new entry starts with
 
     def __init__(self, config: RoveConfig) -> None:
         super().__init__()
@@ -45,8 +47,10 @@ class Embedder(nn.Module):
         """A small part of the weights that training moves; see `Derived`."""
         raise NotImplementedError
 
-    def forward(self, words: Sequence[str]) -> tuple[Words, Tensor]:
-        """Rows for distinct words, and the row of each of `words`."""
+    def forward(
+        self, words: Sequence[str], starts: np.ndarray | None = None
+    ) -> tuple[Words, Tensor]:
+        """Rows for distinct words, and the row of each of `words`, whose texts have `starts`."""
         witness = self.witness()
         if self.training or not is_cpu_prediction(witness):
             self.cache.clear()  # a training step may follow

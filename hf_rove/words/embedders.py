@@ -1,12 +1,21 @@
 """The word embedders, by their names in `RoveConfig`."""
 
+from collections.abc import Callable
+from functools import partial
+
+from hf_rove.configuration import RoveConfig
 from hf_rove.words.base import Embedder
-from hf_rove.words.lookup import SubwordTable, TableWithCnn, WordTable
+from hf_rove.words.characters import TextCnn, WordCnn
+from hf_rove.words.lookup import FloretTable, WordTable
 from hf_rove.words.rove import RoveEmbedder
 
-EMBEDDERS: dict[str, type[Embedder]] = {
+EMBEDDERS: dict[str, Callable[[RoveConfig], Embedder]] = {
     "rove": RoveEmbedder,
     "table": WordTable,
-    "subwords": SubwordTable,
-    "table_cnn": TableWithCnn,
+    "table_cnn": partial(WordTable, cnn=True),
+    "subwords": partial(WordTable, subwords=True),
+    "subwords_cnn": partial(WordTable, subwords=True, cnn=True),
+    "floret": FloretTable,
+    "word_cnn": WordCnn,
+    "characters": TextCnn,
 }

@@ -14,6 +14,7 @@ from hf_rove.words.endings import Endings
 from hf_rove.words.search import MAX_ENTRIES, Index, Matches, build_index, search
 from hf_rove.words.table import Table
 
+RARE = -8.0  # the log frequency below which training sometimes hides an entry
 _DERIVED = ("words", "ids", "endings", "_index")
 
 
@@ -62,8 +63,8 @@ class Lexicon(nn.Module):
         matches = search(spellings, index, costs)
         return matches._replace(entries=order[matches.entries])
 
-    def add(self, frequencies: Mapping[str, float]) -> list[str]:
-        """Add folded words with zero vectors, and return them. Known words' priors only rise."""
+    def add(self, frequencies: Mapping[str, float], scale: float = 0.0) -> list[str]:
+        """Add words, with random vectors of `scale`, and return them. Known priors only rise."""
         new = [word for word in frequencies if word not in self.ids and "\n" not in word]
         words = self.words + new
         if len(words) > MAX_ENTRIES:
@@ -72,7 +73,8 @@ class Lexicon(nn.Module):
         priors = nn.functional.pad(self.priors, (0, len(new)), value=-30.0)
         self.priors = torch.maximum(priors, shares.log())
         self.text = self.text.new_tensor(np.frombuffer("\n".join(words).encode(), np.uint8))
-        self.vectors.grow(torch.zeros(len(new), self.vectors.embedding_dim))
+        rows = torch.zeros(len(new), self.vectors.embedding_dim)
+        self.vectors.grow(rows.normal_(std=scale) if scale else rows)
         self.forget()
         return new
 

@@ -1,100 +1,103 @@
-"""The embedders that the thesis sets against RoVe: a word table, alone or with a spelling part."""
+"""The word tables that the thesis sets against RoVe: as word2vec, fastText and floret."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from torch import Tensor
 
 from hf_rove.configuration import RoveConfig
-from hf_rove.heads.pooling import max_texts
 from hf_rove.texts import text_numbers
-from hf_rove.words.alphabet import N_SLOTS, SLOTS, fold, spell, starts_of, tidy
+from hf_rove.words.alphabet import starts_of
 from hf_rove.words.base import Embedder, Words
-from hf_rove.words.lexicon import Lexicon
+from hf_rove.words.characters import WORD_KERNEL, CharacterFilters
+from hf_rove.words.lexicon import RARE, Lexicon
 from hf_rove.words.table import Table
+from hf_rove.words.vocabulary import entry_form
 
 MIN_GRAM, MAX_GRAM = 3, 5
-_KERNEL, _CHARACTER_WIDTH = 5, 32
+FLORET_HASHES = 2
+_FNV_BASIS = 2166136261
 
 
-class WordTable(Embedder):
-    """A vector for each known word, as in word2vec. All other words share entry 0."""
+class WordTable(CharacterFilters):
+    """A vector for each known word, and entry 0 for all others.
+
+    With `subwords`, an unknown word is the mean of its hashed n-grams, as in fastText. With `cnn`,
+    the table is `lexicon_width` wide, and a convolution over the characters fills the rest.
+    """
 
     lexicon: Lexicon
+    new_entry_scale = 0.3
 
-    def __init__(self, config: RoveConfig, width: int | None = None) -> None:
+    def __init__(self, config: RoveConfig, subwords: bool = False, cnn: bool = False) -> None:
         super().__init__(config)
-        width = width or config.hidden_size
+        width, self.has_cnn = config.lexicon_width if cnn else config.hidden_size, cnn
         self.lexicon = Lexicon(config.lexicon_size, config.lexicon_bytes, width)
+        self.grams = Table(config.n_buckets, width, std=0.02) if subwords else None
+        if cnn:
+            self.add_filters(WORD_KERNEL, config.hidden_size - width)
 
     def witness(self) -> Tensor:
-        return self.lexicon.vectors.weight[:32, :8]
+        return super().witness() if self.has_cnn else self.lexicon.vectors.weight[:32, :8]
 
     def embed(self, words: Sequence[str]) -> Words:
-        return Words.plain(
-            self.vectors([fold(tidy(w), self.config.language) for w in words], words)
+        forms, lexicon = [entry_form(word, self.config) for word in words], self.lexicon
+        entries = lexicon.priors.new_tensor(
+            [lexicon.ids.get(f, 0) for f in forms], dtype=torch.long
         )
+        if self.training:  # or nothing would learn what an unknown word looks like
+            hidden = torch.rand(len(entries), device=entries.device) < self.config.lexicon_dropout
+            entries = entries.masked_fill(hidden & (lexicon.priors[entries] < RARE), 0)
+        vectors = lexicon.vectors(entries)
+        if self.grams is not None:
+            pairs = zip(forms, entries.tolist(), strict=True)
+            bags = [[] if entry else list(map(_fnv, _grams(form))) for form, entry in pairs]
+            means = _mean_rows(self.grams, bags)
+            vectors = torch.where(means.any(1, keepdim=True), means, vectors)
+        return Words.plain(torch.cat([vectors, self.spelt(words)], 1) if self.has_cnn else vectors)
 
-    def vectors(self, folded: list[str], words: Sequence[str]) -> Tensor:
-        ids, device = self.lexicon.ids, self.lexicon.priors.device
-        entries = [ids.get(word, 0) for word in folded]
-        return self.lexicon.vectors(torch.tensor(entries, dtype=torch.long, device=device))
 
-
-class SubwordTable(WordTable):
-    """As fastText: an unknown word is the mean of its hashed character n-grams."""
+class FloretTable(Embedder):
+    """The mean of two hashed rows for the whole word and for each of its n-grams."""
 
     def __init__(self, config: RoveConfig) -> None:
         super().__init__(config)
-        self.grams = Table(config.n_buckets, config.hidden_size, std=0.02)
-
-    def vectors(self, folded: list[str], words: Sequence[str]) -> Tensor:
-        known = super().vectors(folded, words)
-        bags = [[] if word in self.lexicon.ids else _gram_hashes(word) for word in folded]
-        starts = starts_of(list(map(len, bags)))
-        rows = np.fromiter(chain.from_iterable(bags), np.int64) % self.config.n_buckets
-        weights = 1 / np.diff(starts)[text_numbers(starts)]
-        means = self.grams.bags(
-            *(torch.from_numpy(a).to(known.device) for a in (rows, weights, starts))
-        )
-        return torch.where(means.any(1, keepdim=True), means, known)
-
-
-def _gram_hashes(word: str) -> list[int]:
-    """FNV-1a over signed bytes, which is what fastText's own tables are indexed by."""
-    marked, hashes = f"<{word}>", []
-    for n in range(MIN_GRAM, MAX_GRAM + 1):
-        for start in range(len(marked) - n + 1):
-            value = 2166136261
-            for byte in memoryview(marked[start : start + n].encode()).cast("b"):
-                value = (value ^ byte) * 16777619 & 0xFFFFFFFF
-            hashes.append(value)
-    return hashes
-
-
-class TableWithCnn(WordTable):
-    """A word table of `lexicon_width` beside a max-pooled convolution over the characters."""
-
-    def __init__(self, config: RoveConfig) -> None:
-        super().__init__(config, config.lexicon_width)
-        self.characters = nn.Embedding(2 * N_SLOTS + 1, _CHARACTER_WIDTH, padding_idx=0)
-        self.filters = nn.Linear(
-            _KERNEL * _CHARACTER_WIDTH, config.hidden_size - config.lexicon_width
-        )
+        self.lexicon = None
+        self.grams = Table(config.n_buckets, config.hidden_size, std=0.3)
 
     def witness(self) -> Tensor:
-        return self.filters.bias
+        return self.grams.weight[:32, :8]
 
-    def vectors(self, folded: list[str], words: Sequence[str]) -> Tensor:
-        known = super().vectors(folded, words)
-        codes, upper, starts = spell(words, self.config.language)
-        owners = text_numbers(starts)
-        places = np.arange(len(codes))[:, None] + np.arange(_KERNEL) - _KERNEL // 2
-        inside = (starts[owners, None] <= places) & (places < starts[owners + 1, None])
-        ids = (SLOTS[codes].astype(np.int64) + 1 + N_SLOTS * upper).take(places, mode="clip")
-        windows = self.characters(torch.from_numpy(ids * inside).to(known.device)).flatten(1)
-        pooled = max_texts(F.relu(self.filters(windows)), starts)
-        return torch.cat([known, pooled.to(known.dtype)], 1)
+    def embed(self, words: Sequence[str]) -> Words:
+        from mmh3 import mmh3_x64_128_digest as murmur
+
+        bags = []
+        for form in (entry_form(word, self.config) for word in words):
+            digests = b"".join(murmur(k, _FNV_BASIS) for k in (f"<{form}>".encode(), *_grams(form)))
+            bags.append(np.frombuffer(digests, "<u4").reshape(-1, 4)[:, :FLORET_HASHES].ravel())
+        return Words.plain(_mean_rows(self.grams, bags))
+
+
+def _mean_rows(table: Table, bags: Sequence[Sequence[int] | np.ndarray]) -> Tensor:
+    starts = starts_of(list(map(len, bags)))
+    rows = np.fromiter(chain.from_iterable(bags), np.int64) % table.num_embeddings
+    weights = 1 / np.diff(starts)[text_numbers(starts)]
+    return table.bags(
+        *(torch.from_numpy(a).to(table.weight.device) for a in (rows, weights, starts))
+    )
+
+
+def _grams(word: str) -> Iterator[bytes]:
+    marked = f"<{word}>"
+    for n in range(MIN_GRAM, MAX_GRAM + 1):
+        yield from (marked[start : start + n].encode() for start in range(len(marked) - n + 1))
+
+
+def _fnv(gram: bytes) -> int:
+    """FNV-1a over signed bytes, which is what fastText's own tables are indexed by."""
+    value = _FNV_BASIS
+    for byte in memoryview(gram).cast("b"):
+        value = (value ^ byte) * 16777619 & 0xFFFFFFFF
+    return value

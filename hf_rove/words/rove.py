@@ -11,12 +11,10 @@ from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
 from hf_rove.words.alphabet import Spellings, spell
 from hf_rove.words.base import Embedder, Words
-from hf_rove.words.lexicon import Lexicon
+from hf_rove.words.lexicon import RARE, Lexicon
 from hf_rove.words.search import NO_ENTRY
 from hf_rove.words.spelling import n_spelling_rows, spelling_bags
 from hf_rove.words.table import Table
-
-_RARE = -8.0  # the log frequency below which training sometimes hides an entry
 
 
 class RoveEmbedder(Embedder):
@@ -66,6 +64,6 @@ class RoveEmbedder(Embedder):
         if self.training and self.config.lexicon_dropout:
             # New names turn up in use, so the model has to manage on their spelling alone.
             hidden = torch.rand(len(entries), device=device) < self.config.lexicon_dropout
-            hidden &= lexicon.priors[entries[:, 0]] < _RARE
+            hidden &= lexicon.priors[entries[:, 0]] < RARE
             scores[hidden] = F.pad(scores.new_full((entries.shape[1],), NO_ENTRY), (0, 1))
         return entries, scores, costs

@@ -10,6 +10,7 @@ from spacy_rove.cli.noise import noise
 from spacy_rove.cli.pretrain import pretrain
 from spacy_rove.cli.train import train
 from spacy_rove.cli.train_aspects import train_aspects
+from spacy_rove.cli.tune import tune
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 training = typer.Typer(no_args_is_help=True, help="Go from your file to a spaCy pipeline.")
@@ -18,6 +19,7 @@ training.command("ner", help="Train an entity recognizer that survives typos.")(
 training.command("aspects")(train_aspects)
 app.add_typer(training, name="train")
 app.command()(pretrain)
+app.command()(tune)
 app.command()(convert)
 app.command()(evaluate)
 app.command()(noise)

@@ -12,6 +12,8 @@ from spacy_rove.cli.options import (
     KindsOption,
     parse_columns,
     parse_kinds,
+    parse_levels,
+    parse_number,
 )
 
 
@@ -61,7 +63,7 @@ def evaluate(
     encoding: EncodingOption = None,
 ) -> None:
     """Score models on the same noisy copies of labelled data."""
-    steps = sorted({0.0, *(_number(level, f"--levels {levels}") for level in levels.split(","))})
+    steps = sorted({0.0, *parse_levels(levels)})
     floors = _floors(fail_under or [], steps)
     named, rules = parse_models(models), _rules(label_map or [])
     if output:
@@ -109,20 +111,13 @@ def evaluate(
         raise typer.Exit(1)
 
 
-def _number(text: str, option: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise ValueError(f"cannot use {option}: {text!r} is not a number such as 0.1") from None
-
-
 def _floors(gates: list[str], levels: list[float]) -> dict[float, float]:
     """The least score that passes at each level. A score over 1 is in percent."""
     floors: dict[float, float] = {}
     for gate in gates:
         option = f"--fail-under {gate}"
         at, _, text = gate.rpartition("=")
-        score, where = _number(text, option), [_number(at, option)] if at else levels
+        score, where = parse_number(text, option), [parse_number(at, option)] if at else levels
         if not 0 <= score <= 100 or not set(where) <= set(levels):
             raise ValueError(
                 f"cannot use {option}; give a score from 0 to 100, alone or after one of the "

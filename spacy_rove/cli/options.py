@@ -79,3 +79,14 @@ def quiet_libraries() -> None:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+
+
+def parse_number(text: str, option: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError(f"cannot use {option}: {text!r} is not a number such as 0.1") from None
+
+
+def parse_levels(levels: str) -> list[float]:
+    return [parse_number(level, f"--levels {levels}") for level in levels.split(",")]

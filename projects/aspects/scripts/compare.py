@@ -15,7 +15,7 @@ from hf_rove.evaluation import evaluate_models
 from hf_rove.evaluation.models import load_predictor
 from hf_rove.training.aspects import sample_texts, train_aspects
 from spacy_rove.baselines.aspects import content_words, extractor, nearest_seeds, train_lda
-from spacy_rove.baselines.word_vectors import as_model, train_vectors
+from spacy_rove.baselines.word_vectors import as_model, train_vectors, with_cnn
 from spacy_rove.cli.options import quiet_libraries
 from spacy_rove.cli.train_aspects import parse_aspects
 
@@ -52,7 +52,8 @@ def main(
         }
         tables = {"word2vec": (False, 0), "fastText": (True, 0), "word2vec+CNN": (False, 50)}
         for name, (subwords, cnn_width) in tables.items():
-            table = as_model(vectors(subwords), cnn_width)
+            table = as_model(vectors(subwords))
+            table = with_cnn(table, cnn_width) if cnn_width else table
             models[f"ABAE, {name}"] = extractor(
                 learn(words, checkpoint=table, method="abae"), split
             )

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import typer
-from datasets import Dataset
-from sklearn.naive_bayes import GaussianNB
 
 from hf_rove.data import read, stream
 from hf_rove.data.splitting import sample_rows
 from hf_rove.evaluation import Predictor, evaluate_models
 from hf_rove.evaluation.models import load_predictor
 from hf_rove.pretrained import checkpoint_for
+from spacy_rove.baselines.bayes import naive_bayes
 from spacy_rove.baselines.spelling import SpellChecker
 from spacy_rove.baselines.word_vectors import FastTextEncoder
 from spacy_rove.cli.options import quiet_libraries
@@ -28,12 +27,6 @@ def encoders(language: str, text: Path, encoder: str | None) -> dict[str, Predic
         checker = SpellChecker(() if language == "en" else lines, language)
         models["SymSpell+MiniLM"] = checker.before(models["MiniLM"])
     return models | {"fastText": Predictor(FastTextEncoder(lines).encode)}
-
-
-def naive_bayes(model: Predictor, train: Dataset, positive: list[str]) -> Predictor:
-    is_positive = [label in positive for label in train["label"]]
-    bayes = GaussianNB().fit(model.predict(train["text"][:]), is_positive)
-    return Predictor(lambda texts: bayes.predict_joint_log_proba(model.predict(texts)) @ [-1, 1])
 
 
 def main(
