@@ -10,6 +10,7 @@ from wrapt import register_post_import_hook
 
 _HOMES = {
     "Noise": "noise",
+    "Projection": "projection",
     "RoveConfig": "configuration",
     "RoveForAspectExtraction": "heads.aspects",
     "RoveForSequenceClassification": "heads.sequence",

@@ -17,7 +17,7 @@ from transformers.utils import logging
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
 from hf_rove.derived import Derived
-from hf_rove.hardware import has_int8
+from hf_rove.engine.tile import HAS_INT8
 from hf_rove.pretrained import locate
 from hf_rove.tokenization import RoveTokenizer
 from hf_rove.words.lexicon import Lexicon
@@ -62,7 +62,7 @@ class RovePreTrainedModel(PreTrainedModel):
         self.config.check()
         for module in self.modules():
             if isinstance(module, Dense):
-                module.int8 = precision == "int8" or (precision == "auto" and has_int8())
+                module.int8 = precision == "int8" or (precision == "auto" and HAS_INT8)
         self.clear_cache()
         return self
 

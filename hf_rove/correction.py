@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import regex
 
-from hf_rove.dense import array
+from hf_rove.jit import array
 from hf_rove.modeling import RoveModel
 from hf_rove.texts import Texts, text_numbers
 from hf_rove.words.alphabet import fold, tidy

@@ -7,8 +7,3 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported()
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
-def has_int8() -> bool:
-    """Whether torch multiplies int8 matrices with vector instructions, not with a plain loop."""
-    return bool(torch.cpu.get_capabilities().get("avx512_vnni"))

@@ -13,10 +13,10 @@ _COMMON = {
 
 
 def guess_language(texts: Iterable[str | Sequence[str]]) -> str:
-    """A code of spaCy's: "xx" if no language has 3% of the words, unless all are plain ASCII."""
+    """A code of spaCy's: "xx" if no language has 3% of the words, unless nearly all are ASCII."""
     counts = count_words(texts, None)
     hits = {code: sum(counts[word] for word in words.split()) for code, words in _COMMON.items()}
     best = max(hits, key=hits.__getitem__)
     if hits[best] >= 0.03 * counts.total():
         return best
-    return "en" if all(map(str.isascii, counts)) else "xx"
+    return "en" if sum(map(str.isascii, counts)) >= 0.99 * len(counts) else "xx"

@@ -2,29 +2,30 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from hf_rove.checkpoint import RovePreTrainedModel
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import is_cpu_prediction, usual_size
+from hf_rove.derived import Derived
 from hf_rove.dropout import Dropout
 from hf_rove.encoders import ENCODERS
+from hf_rove.engine.context import ContextEngine
+from hf_rove.engine.heads import PoolEngine
 from hf_rove.heads.pooling import MeanPooling, WeightedPooling
+from hf_rove.jit import array
 from hf_rove.streaming import WordStream
-from hf_rove.texts import Texts, blocks, spread
+from hf_rove.texts import Texts, batches_of, blocks, check_starts, spread
 from hf_rove.tokenization import Layout, read_ids
 from hf_rove.words.base import Words
 from hf_rove.words.embedders import EMBEDDERS
 from hf_rove.words.rerank import Reranker
-from hf_rove.words.splitting import split_words
 from hf_rove.words.vocabulary import add_words
 
 BLOCK_WORDS = 1024  # words predicted together: few enough to stay in the processor's cache
@@ -52,6 +53,8 @@ class RoveModel(RovePreTrainedModel):
         # The gated blocks leave a raw residual sum; the thesis's layers end in a linear layer.
         self.norm = nn.LayerNorm(width) if config.encoder == "gated_bisru" else nn.Identity()
         self.pooler = WeightedPooling(width) if config.pooling == "weighted" else MeanPooling()
+        self.engine: Derived[ContextEngine] = Derived()
+        self.pool_engine: Derived[PoolEngine] = Derived()
         self.post_init()
 
     def forward(
@@ -73,17 +76,23 @@ class RoveModel(RovePreTrainedModel):
 
     def read(self, texts: Texts) -> Reading:
         """Run the model on words that are already split."""
+        if self.is_fused():
+            engine = self.engine.get(lambda: ContextEngine(self), self)
+            return Reading(*map(torch.from_numpy, engine(texts)))
         table, rows = self.words(*texts)
         if len(rows) <= BLOCK_WORDS or not is_cpu_prediction(table.vectors):
             return self.contextualize(table.select(rows), texts.starts)
-        whole = None
-        for span, starts in blocks(texts.starts, BLOCK_WORDS):
-            part = self.contextualize(table.select(rows[span]), starts)
-            whole = whole or Reading(*(_rows_like(column, len(rows)) for column in part))
-            for column, values in zip(whole, part, strict=True):
-                column[span] = values
-        assert whole is not None
-        return whole
+        spans = blocks(texts.starts, BLOCK_WORDS)
+        parts = [self.contextualize(table.select(rows[span]), starts) for span, starts in spans]
+        return Reading(*map(torch.cat, zip(*parts, strict=True)))
+
+    def is_fused(self) -> bool:
+        """Whether `hf_rove.engine` can do the work: prediction on a CPU, by gated blocks."""
+        gains = getattr(self.norm, "weight", None)  # only they have it
+        if self.training or gains is None or not is_cpu_prediction(gains):
+            self.engine.clear()  # a training step may follow
+            return False
+        return self.config.num_hidden_layers > 0 and self.config.embedder != "characters"
 
     def contextualize(self, words: Words, starts: np.ndarray) -> Reading:
         n = len(words.vectors)
@@ -101,6 +110,10 @@ class RoveModel(RovePreTrainedModel):
 
     def pool(self, states: Tensor, starts: np.ndarray) -> Tensor:
         """`(texts, width)` vectors. Texts with no words share one constant vector."""
+        if not self.training and is_cpu_prediction(states):
+            check_starts(starts, len(states))
+            engine = self.pool_engine.get(lambda: PoolEngine(self.pooler), self.pooler)
+            return torch.from_numpy(engine(array(states), starts))
         pooled = self.pooler(states, starts)
         empty = starts[1:] == starts[:-1]
         if empty.any():
@@ -113,12 +126,12 @@ class RoveModel(RovePreTrainedModel):
             return self.encode([texts])[0]
         if batch_size < 1:
             raise ValueError(f"batch_size is {batch_size}; give a whole number from 1")
-        vectors, stream = [np.empty((0, self.config.hidden_size), np.float32)], iter(texts)
+        vectors = [np.empty((0, self.config.hidden_size), np.float32)]
         with self.predicting():
-            while batch := list(islice(stream, batch_size)):
-                words = Texts.of(map(split_words, batch))
-                pooled = self.pool(self.read(words).states, words.starts)
-                vectors.append(F.normalize(pooled.float()).cpu().numpy())
+            for batch in batches_of(texts, batch_size):
+                pooled = array(self.pool(self.read(batch).states, batch.starts).float().cpu())
+                norms = np.sqrt(np.einsum("ij,ij->i", pooled, pooled))
+                vectors.append(pooled / np.maximum(norms, np.float32(1e-12))[:, None])
         return np.concatenate(vectors)
 
     def stream(self) -> WordStream:
@@ -149,8 +162,3 @@ class RoveModel(RovePreTrainedModel):
 def read_inputs(input_ids: Tensor, attention_mask: Tensor | None) -> Layout:
     mask = None if attention_mask is None else attention_mask.cpu().numpy()
     return read_ids(input_ids.cpu().numpy(), mask)
-
-
-def _rows_like(column: Tensor, n_rows: int) -> Tensor:
-    """From NumPy, which asks for huge pages: a first touch of small ones costs a third more."""
-    return torch.from_numpy(np.empty((n_rows, column.shape[1]), column.numpy().dtype))

@@ -10,6 +10,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from hf_rove.words.alphabet import starts_of
+from hf_rove.words.splitting import split_words
+
+BATCH_WORDS = 1 << 14
 
 
 class Texts(NamedTuple):
@@ -27,6 +30,27 @@ class Texts(NamedTuple):
         parts = list(parts)
         lengths = np.concatenate([np.diff(part.starts) for part in parts])
         return cls(list(chain.from_iterable(part.words for part in parts)), starts_of(lengths))
+
+
+def batches_of(texts: Iterable[str], n_texts: int | None = None) -> Iterator[Texts]:
+    """Split raw texts, in batches that end at `n_texts` texts or soon after `BATCH_WORDS` words."""
+    batch: list[list[str]] = []
+    n_words = 0
+    for words in map(split_words, texts):
+        batch.append(words)
+        n_words += len(words) + 1
+        if len(batch) == n_texts or n_words >= BATCH_WORDS:
+            yield Texts.of(batch)
+            batch, n_words = [], 0
+    if batch:
+        yield Texts.of(batch)
+
+
+def check_starts(starts: np.ndarray, n_words: int) -> None:
+    """The kernels check no bounds."""
+    falls = len(starts) > 2 and (starts[1:] < starts[:-1]).any()
+    if falls or not len(starts) or starts[0] or starts[-1] != n_words:
+        raise ValueError(f"the texts' starts must rise from 0 to {n_words}, unlike {starts}")
 
 
 def text_numbers(starts: np.ndarray) -> np.ndarray:

@@ -46,6 +46,19 @@ def build_textcat_v1(
     return textcat(Start(checkpoint, None, False, precision, settings or {}), exclusive_classes)
 
 
+def build_projection_textcat_v1(
+    tok2vec: Model[list[Doc], list[Floats2d]],
+    exclusive_classes: bool = True,
+    k: int = 10,
+    method: str = "fused",
+    nO: int | None = None,
+) -> Model[list[Doc], Floats2d]:
+    """`rove.TextCatProjection.v1`: a linear layer over `hf_rove.Projection` of any tok2vec."""
+    from spacy_rove.projection import projection_textcat
+
+    return projection_textcat(tok2vec, exclusive_classes, k, method, nO)
+
+
 def build_ner_v1(
     checkpoint: str | None = None,
     precision: str = "auto",

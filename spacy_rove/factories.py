@@ -57,3 +57,17 @@ def make_aspects(
     from spacy_rove.components.aspects import RoveAspects
 
     return RoveAspects(nlp, name, checkpoint, precision, leave_out)
+
+
+@Language.factory(
+    "rove_clauses",
+    default_config={"path": None, "checkpoint": None, "precision": "auto"},
+    requires=["token.dep", "token.head"],
+    assigns=["doc._.clauses"],
+)
+def make_clauses(
+    nlp: Language, name: str, path: str | None, checkpoint: str | None, precision: str
+) -> Any:
+    from spacy_rove.components.clauses import RoveClauses
+
+    return RoveClauses(nlp, name, path, checkpoint, precision)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from spacy.attrs import ORTH
@@ -22,7 +23,9 @@ def texts_of(docs: Sequence[Doc]) -> Texts:
     if any(doc.vocab.strings is not strings for doc in docs):
         return Texts.of([token.text for token in doc] for doc in docs)
     hashes = np.concatenate([doc.to_array(ORTH) for doc in docs]).tolist()
-    return Texts(list(map(strings.__getitem__, hashes)), starts)
+    distinct = set(hashes) if len(hashes) > 100 else ()
+    words: Any = dict(zip(distinct, map(strings.__getitem__, distinct), strict=True)) or strings
+    return Texts(list(map(words.__getitem__, hashes)), starts)
 
 
 def initializing(sample: Sequence[Doc]) -> tuple[str | None, list[list[str]]]:

@@ -14,8 +14,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from hf_rove.dense import array
 from hf_rove.encoders.scan_kernels import scan_backward, scan_forward
+from hf_rove.jit import array
+from hf_rove.texts import check_starts
 
 
 def scan(gates: Tensor, starts: np.ndarray, n_rightward: int) -> Tensor:
@@ -49,8 +50,7 @@ def _fused(
     gates: Tensor, starts: np.ndarray, n_rightward: int, keep_cells: bool
 ) -> tuple[Tensor, np.ndarray]:
     n_words, _, width = gates.shape
-    if starts[0] != 0 or starts[-1] != n_words or not 0 <= n_rightward <= width:
-        raise ValueError(f"the texts span words {starts[0]} to {starts[-1]}, not 0 to {n_words}")
+    check_starts(starts, n_words)
     output = gates.new_empty(n_words, width)
     cells = np.empty((n_words if keep_cells else 0, width), np.float32)
     scan_forward(_bits(gates), starts, n_rightward, cells, _bits(output))

@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numba.extending import overload
 
-from hf_rove.jit import kernel
+from hf_rove.jit import kernel, lean_kernel
 
 _ONE = np.float32(1)
 _LOG2_E = np.float32(np.log2(np.e))
@@ -52,6 +52,19 @@ def _sigmoid(x: np.float32) -> np.float32:
     return _ONE / (_ONE + series * np.int32((np.int32(whole) + 127) << 23).view(np.float32))
 
 
+@lean_kernel
+def advance(a: np.ndarray, f: np.ndarray, c: np.ndarray) -> None:
+    """Move the cells on by one word."""
+    for j in range(len(c)):
+        c[j] = _get(a, j) + _sigmoid(_get(f, j)) * (c[j] - _get(a, j))
+
+
+@lean_kernel
+def emit(r: np.ndarray, c: np.ndarray, out: np.ndarray) -> None:
+    for j in range(len(c)):
+        _put(out, j, _get(r, j) * _sigmoid(_get(r, j)) * c[j])
+
+
 @kernel
 def scan_forward(
     gates: np.ndarray, starts: np.ndarray, n_rightward: int, cells: np.ndarray, output: np.ndarray
@@ -64,12 +77,9 @@ def scan_forward(
             for step in range(starts[text + 1] - starts[text]):
                 t = starts[text] + step if rightward else starts[text + 1] - 1 - step
                 a, f, out = gates[t, 0, low:high], gates[t, 1, low:high], output[t, low:high]
-                for j in range(len(c)):
-                    c[j] = _get(a, j) + _sigmoid(_get(f, j)) * (c[j] - _get(a, j))
+                advance(a, f, c)
                 if gates.shape[1] == 3:
-                    r = gates[t, 2, low:high]
-                    for j in range(len(c)):
-                        _put(out, j, _get(r, j) * _sigmoid(_get(r, j)) * c[j])
+                    emit(gates[t, 2, low:high], c, out)
                 else:
                     for j in range(len(c)):
                         _put(out, j, c[j])

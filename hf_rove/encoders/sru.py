@@ -21,9 +21,9 @@ class GatedBiSru(nn.Module):
 
     def forward(self, states: Tensor, starts: np.ndarray) -> Tensor:
         n_words, width = states.shape
-        gates = self.gates(states, self.norm).view(n_words, 3, width)
+        gates = self.gates(self.norm(states)).view(n_words, 3, width)
         mixed = scan(gates, starts, width // 2)
-        return self.output(self.dropout(mixed), onto=states)
+        return states + self.output(self.dropout(mixed))
 
 
 class Sru(nn.Module):

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hf_rove.heads.crf_kernels import forward_backward, viterbi
+from hf_rove.heads.crf_kernels import decode, forward_backward, spans
 from hf_rove.heads.scheme import Scheme
-
-_FLOOR = -60.0  # below a word's best score; keeps every allowed path's weight above zero
+from hf_rove.jit import array
+from hf_rove.texts import check_starts
 
 
 class Decoded(NamedTuple):
@@ -49,25 +49,17 @@ class Crf(nn.Module):
         self, emissions: Tensor, starts: np.ndarray, allowed: Any = np.True_, temperature: float = 1
     ) -> Decoded:
         """`temperature` changes the probabilities and not the path."""
-        scores = emissions.detach().double().cpu().numpy() / temperature
-        transitions = self.transitions.detach().double().cpu().numpy() / temperature
-        chains = _Chains(starts, self.scheme.valid, allowed)
-        path = viterbi(*chains.masked(scores, transitions), starts)
-        _, alphas, betas, _ = chains.sweep(scores, transitions)
-        # Given the next state, this one depends only on the words so far.
-        onward = alphas * (np.exp(transitions) * self.scheme.valid)[:-1, np.roll(path, -1)].T
-        ends = starts[1:][starts[1:] > starts[:-1]] - 1
-        onward[ends] = alphas[ends]
-        steps = onward[np.arange(len(path)), path] / np.maximum(onward.sum(1), 1e-300)
-        return Decoded(path, alphas * betas, steps)
+        scores, transitions = (
+            np.divide(array(tensor.float().cpu()), temperature, dtype=np.float64)
+            for tensor in (emissions, self.transitions)
+        )
+        masked = _Chains(starts, self.scheme.valid, allowed).masked(scores, transitions)
+        return Decoded(*decode(*masked, starts))
 
     def entities(self, decoded: Decoded) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The path's entities: first word, end, type, and the probability of just that span."""
-        path = decoded.path
-        firsts, lasts = (np.flatnonzero(m[path]) for m in (self.scheme.opens, self.scheme.closes))
-        logs = np.append(0, np.log(np.maximum(decoded.steps, 1e-300)).cumsum())
-        chances = decoded.marginals[lasts, path[lasts]] * np.exp(logs[lasts] - logs[firsts])
-        return firsts, lasts + 1, self.scheme.kinds[path[firsts]], chances.clip(0, 1)
+        firsts, ends, chances = spans(*decoded, self.scheme.opens, self.scheme.closes)
+        return firsts, ends, self.scheme.kinds[decoded.path[firsts]], chances
 
 
 class _Chains(NamedTuple):
@@ -76,21 +68,15 @@ class _Chains(NamedTuple):
     allowed: Any
 
     def masked(self, scores: np.ndarray, transitions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        check_starts(self.starts, len(scores))
+        if scores.shape[1] + 1 != len(transitions):
+            raise ValueError(f"emissions of shape {scores.shape} do not fit the CRF's labels")
         return np.where(self.allowed, scores, -np.inf), np.where(self.valid, transitions, -np.inf)
-
-    def sweep(self, scores: np.ndarray, transitions: np.ndarray) -> tuple[np.ndarray, ...]:
-        if self.starts[-1] != len(scores) or scores.shape[1] + 1 != len(transitions):
-            raise ValueError(f"emissions of shape {scores.shape} do not fit these texts and labels")
-        scores, transitions = self.masked(scores, transitions)
-        tops = scores.max(1, keepdims=True, initial=-1e30)
-        potentials = np.exp(np.maximum(scores - tops, _FLOOR)) * self.allowed
-        log_z, *rest = forward_backward(potentials, np.exp(transitions), self.starts)
-        return log_z + np.diff(np.append(0, tops.cumsum())[self.starts]), *rest
 
     def expectations(self, scores: Tensor, transitions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """log Z, and its gradients: the marginals and each text's transition counts."""
         arrays = (tensor.detach().numpy() for tensor in (scores, transitions))
-        log_z, alphas, betas, counts = self.sweep(*arrays)
+        log_z, alphas, betas, counts = forward_backward(*self.masked(*arrays), self.starts, True)
         return torch.from_numpy(log_z), torch.from_numpy(alphas * betas), torch.from_numpy(counts)
 
 

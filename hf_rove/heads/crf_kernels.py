@@ -1,25 +1,28 @@
 """Forward-backward and Viterbi for texts that lie end to end.
 
-`potentials` is `(words, states)` and `transitions` `(states + 1, states + 1)`, where the last
-row starts a text and the last column ends it.
+`scores` is `(words, states)` and `transitions` `(states + 1, states + 1)`, where the last row
+starts a text and the last column ends it. Both are float64 log weights, minus infinity if barred.
 """
 
 import numpy as np
 
 from hf_rove.jit import kernel
 
+_FLOOR = -60.0  # below a word's best score; keeps every allowed path's weight above zero
+
 
 @kernel
 def forward_backward(
-    potentials: np.ndarray, transitions: np.ndarray, starts: np.ndarray
+    scores: np.ndarray, log_transitions: np.ndarray, starts: np.ndarray, wants_counts: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """From non-negative float64 weights: each text's log Z, and the scaled alphas and betas.
+    """Each text's log Z, and the scaled alphas and betas, whose product is the marginals.
 
-    `alphas * betas` are the marginals. The last result is the expected count of each transition,
-    `(texts, states + 1, states + 1)`. A text with no possible path has a log Z of minus infinity.
+    The last result, if wanted, is the expected count of each transition, `(texts, states + 1,
+    states + 1)`. A text with no possible path has a log Z of minus infinity.
     """
+    potentials, transitions = np.zeros_like(scores), np.exp(log_transitions)
     n_texts, edge = len(starts) - 1, potentials.shape[1]
-    log_z, counts = np.zeros(n_texts), np.zeros((n_texts, edge + 1, edge + 1))
+    log_z, counts = np.zeros(n_texts), np.zeros((n_texts * wants_counts, edge + 1, edge + 1))
     alphas, betas = np.zeros_like(potentials), np.zeros_like(potentials)
     scales, ahead = np.empty(len(potentials)), np.empty(edge)
     for text in range(n_texts):
@@ -27,6 +30,12 @@ def forward_backward(
         if last < first:
             continue
         for t in range(first, last + 1):
+            top = -1e30
+            for j in range(edge):
+                top = scores[t, j] if scores[t, j] > top else top
+            for j in range(edge):
+                if scores[t, j] != -np.inf:
+                    potentials[t, j] = np.exp(max(scores[t, j] - top, _FLOOR))
             if t == first:
                 alphas[t] = transitions[edge, :edge]
             for i in range(edge if t > first else 0):
@@ -37,7 +46,7 @@ def forward_backward(
             for j in range(edge):
                 alphas[t, j] *= potentials[t, j] * (transitions[j, edge] if t == last else 1.0)
                 total += alphas[t, j]
-            log_z[text] += np.log(total)
+            log_z[text] += np.log(total) + top
             scales[t] = 1 / total if total > 0 else 0.0
             for j in range(edge):
                 alphas[t, j] *= scales[t]
@@ -49,11 +58,11 @@ def forward_backward(
             for i in range(edge):
                 total, before = 0.0, alphas[t - 1, i]
                 for j in range(edge):
-                    weight = transitions[i, j] * ahead[j]
-                    total += weight
-                    counts[text, i, j] += before * weight
+                    total += transitions[i, j] * ahead[j]
+                for j in range(edge * wants_counts):
+                    counts[text, i, j] += before * transitions[i, j] * ahead[j]
                 betas[t - 1, i] = total
-        for j in range(edge):
+        for j in range(edge * wants_counts):
             counts[text, edge, j] = alphas[first, j] * betas[first, j]
             counts[text, j, edge] = alphas[last, j]
     return log_z, alphas, betas, counts
@@ -61,7 +70,7 @@ def forward_backward(
 
 @kernel
 def viterbi(scores: np.ndarray, transitions: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The best state of each word, from float64 log weights."""
+    """The best state of each word."""
     edge = scores.shape[1]
     path, best = np.zeros(len(scores), np.int64), scores.copy()
     reach = np.empty(edge)
@@ -85,3 +94,44 @@ def viterbi(scores: np.ndarray, transitions: np.ndarray, starts: np.ndarray) -> 
                     top, path[t] = best[t, i] + transitions[i, following], i
             following = path[t]
     return path
+
+
+@kernel
+def decode(
+    scores: np.ndarray, transitions: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The fields of `Decoded`."""
+    path = viterbi(scores, transitions, starts)
+    _, alphas, betas, _ = forward_backward(scores, transitions, starts, np.bool_(False))
+    weights, steps = np.exp(transitions), np.empty(len(path))
+    for text in range(len(starts) - 1):
+        for t in range(starts[text], starts[text + 1]):
+            total = 1e-300  # given the next state, this one depends only on the words so far
+            for i in range(scores.shape[1]):
+                onward = alphas[t, i] * (weights[i, path[t + 1]] if t + 1 < starts[text + 1] else 1)
+                total += onward
+                steps[t] = onward if i == path[t] else steps[t]
+                betas[t, i] *= alphas[t, i]
+            steps[t] /= total
+    return path, betas, steps
+
+
+@kernel
+def spans(
+    path: np.ndarray,
+    marginals: np.ndarray,
+    steps: np.ndarray,
+    opens: np.ndarray,
+    closes: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each entity's first word, its end, and the probability of just that span."""
+    firsts, ends = np.empty(len(path), np.int64), np.empty(len(path), np.int64)
+    chances, n, first, chance = np.empty(len(path)), 0, 0, 1.0
+    for t, state in enumerate(path):
+        if opens[state]:
+            first, chance = t, 1.0
+        if closes[state]:
+            firsts[n], ends[n], chances[n] = first, t + 1, min(chance * marginals[t, state], 1.0)
+            n += 1
+        chance *= steps[t]
+    return firsts[:n], ends[:n], chances[:n]

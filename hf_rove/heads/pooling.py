@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hf_rove.dense import Dense, array
-from hf_rove.jit import kernel
+from hf_rove.dense import Dense
+from hf_rove.jit import array, kernel
 from hf_rove.texts import spread, text_numbers
 
 

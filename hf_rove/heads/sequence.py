@@ -11,9 +11,11 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
 from hf_rove.dropout import Dropout
+from hf_rove.engine.heads import SequenceEngine
 from hf_rove.heads.pooling import last_texts, max_texts, mean_texts
 from hf_rove.heads.task import RoveForTask
 from hf_rove.modeling import read_inputs
+from hf_rove.projection import Projection
 
 SINGLE, MULTI, REGRESSION = (
     "single_label_classification",
@@ -36,6 +38,9 @@ class RoveForSequenceClassification(RoveForTask):
         width = self.width
         n_features = width if config.head_pooling in ("max", "last") else 2 * width
         self.comparison = Dense(3 * width, n_features)
+        if config.head_pooling == "projection":
+            self.projection = Projection(config.projection_rows, config.projection)
+            self.summary = Dense(config.projection_rows * width, width)
         self.dropout = Dropout(config.dropout)
         self.classifier = nn.Linear(n_features, config.num_labels)
         self.post_init()
@@ -63,16 +68,29 @@ class RoveForSequenceClassification(RoveForTask):
         return torch.where(is_pair, 0.25, 1) * mean_texts(features, row_starts) + is_pair * compared
 
     def _text_features(self, states: Tensor, starts: np.ndarray) -> Tensor:
-        pooling, pool = self.config.head_pooling, self.rove.pool
+        pooling, pool, rows = self.config.head_pooling, self.rove.pool, None
+        if pooling == "projection":
+            rows = self.projection.of_states(states, starts).flatten(0, 1)
         if self.context is not None:
-            states, pool = self.context(states, starts), mean_texts
+            if rows is not None:  # it reads the projection's rows in place of the words
+                states, starts = rows, np.arange(len(starts)) * self.projection.k
+            states = rows = self.context(states, starts)
+            pool = mean_texts
         if pooling in ("max", "last"):
             return (max_texts if pooling == "max" else last_texts)(states, starts)
         sentences = F.normalize(pool(states, starts).to(states.dtype)) * self.width**0.5
-        return torch.cat([sentences, 0.5 * max_texts(states, starts)], 1)
+        if pooling == "projection" and rows is not None:
+            others = F.gelu(self.summary(rows.view(-1, self.summary.in_features))).to(sentences)
+        else:
+            others = 0.5 * max_texts(states, starts)
+        return torch.cat([sentences, others], 1)
 
     def classify(self, features: Tensor) -> Tensor:
         return self.classifier(self.dropout(features))
+
+    def fuse(self) -> SequenceEngine | None:
+        is_usual = self.context is None and self.config.head_pooling == "sentence"
+        return SequenceEngine(self) if is_usual else None
 
     def losses(self, logits: Tensor, labels: Any, starts: np.ndarray) -> Tensor:
         labels, config = torch.as_tensor(labels, device=logits.device), self.config

@@ -9,10 +9,11 @@ from torch.nn import functional as F
 
 from hf_rove.checkpoint import RovePreTrainedModel
 from hf_rove.configuration import RoveConfig
-from hf_rove.dense import Dense, is_cpu_prediction
+from hf_rove.dense import Dense
+from hf_rove.derived import Derived
 from hf_rove.encoders import ENCODERS
-from hf_rove.modeling import BLOCK_WORDS, RoveModel
-from hf_rove.texts import Texts, blocks
+from hf_rove.modeling import RoveModel
+from hf_rove.texts import Texts
 
 
 class HeadEncoder(nn.Module):
@@ -38,6 +39,7 @@ class RoveForTask(RovePreTrainedModel):
     def __init__(self, config: RoveConfig) -> None:
         super().__init__(config)
         self.rove = RoveModel(config)
+        self.engine: Derived[Any] = Derived()
         self.width, self.context = config.hidden_size, None
         if config.head_encoder:
             self.width = config.head_width or config.hidden_size
@@ -47,6 +49,10 @@ class RoveForTask(RovePreTrainedModel):
         raise NotImplementedError
 
     def classify(self, features: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def fuse(self) -> Any:
+        """The engine's form of `features` and `classify`, if it has one for this head."""
         raise NotImplementedError
 
     def losses(self, logits: Tensor, labels: Any, starts: np.ndarray) -> Tensor:
@@ -60,10 +66,12 @@ class RoveForTask(RovePreTrainedModel):
 
     def logits(self, texts: Texts, row_starts: np.ndarray | None = None) -> Tensor:
         """From words that are already split. By default each text is a row."""
+        is_single = row_starts is None or len(row_starts) == len(texts.starts)
+        if (is_single or self.labels_words) and self.rove.is_fused():
+            engine = self.engine.get(self.fuse, self)
+            if engine is not None:
+                return torch.from_numpy(engine(texts))
         if row_starts is None:
             row_starts = np.arange(len(texts.starts))
-        states = self.rove.read(texts).states
-        parts = [(states, texts.starts)]
-        if self.labels_words and is_cpu_prediction(states):  # its features are wide
-            parts = [(states[span], starts) for span, starts in blocks(texts.starts, BLOCK_WORDS)]
-        return torch.cat([self.classify(self.features(*p, row_starts)) for p in parts]).float()
+        features = self.features(self.rove.read(texts).states, texts.starts, row_starts)
+        return self.classify(features).float()

@@ -10,6 +10,7 @@ from transformers.modeling_outputs import TokenClassifierOutput
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
 from hf_rove.dropout import Dropout
+from hf_rove.engine.heads import TokenEngine
 from hf_rove.heads.crf import Crf, Decoded
 from hf_rove.heads.scheme import Scheme
 from hf_rove.heads.task import RoveForTask
@@ -68,6 +69,9 @@ class RoveForTokenClassification(RoveForTask):
 
     def classify(self, features: Tensor) -> Tensor:
         return self.classifier(self.dropout(features))
+
+    def fuse(self) -> TokenEngine | None:
+        return TokenEngine(self) if self.context is None else None
 
     def losses(self, logits: Tensor, labels: Any, starts: np.ndarray) -> Tensor:
         return self.crf(logits, starts, self.crf.scheme.allowed(np.asarray(labels)))

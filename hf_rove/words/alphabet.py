@@ -3,6 +3,7 @@
 import string
 import unicodedata
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,8 @@ class Spellings(NamedTuple):
 
 def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     """Where each of some runs begins when they lie end to end, and where the last one ends."""
+    if isinstance(lengths, list):  # NumPy would take longer to convert it
+        return np.fromiter(accumulate(lengths, initial=0), np.int64, len(lengths) + 1)
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts

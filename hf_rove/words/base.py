@@ -1,6 +1,6 @@
 """What every word embedder gives, and the cache that they share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import is_cpu_prediction
 from hf_rove.derived import Derived
-from hf_rove.words.cache import WordCache, distinct
+from hf_rove.words.cache import Fill, WordCache, distinct
 from hf_rove.words.lexicon import Lexicon
 
 
@@ -43,27 +43,27 @@ class Embedder(nn.Module):
     def embed(self, words: Sequence[str]) -> Words:
         raise NotImplementedError
 
-    def witness(self) -> Tensor:
-        """A small part of the weights that training moves; see `Derived`."""
-        raise NotImplementedError
-
     def forward(
         self, words: Sequence[str], starts: np.ndarray | None = None
     ) -> tuple[Words, Tensor]:
         """Rows for distinct words, and the row of each of `words`, whose texts have `starts`."""
-        witness = self.witness()
-        if self.training or not is_cpu_prediction(witness):
+        if self.training or not is_cpu_prediction(next(self.parameters())):
             self.cache.clear()  # a training step may follow
             unique, index = distinct(words)
-            return self.embed(unique), torch.from_numpy(index).to(witness.device)
-        cache = self.cache.get(WordCache, _tensors(self), witness)
-        columns, rows = cache.look_up(words, self.embed)
-        return Words(*columns), rows
+            found = self.embed(unique)
+            return found, torch.from_numpy(index).to(found.vectors.device)
+        columns, rows = self.cache.get(self.new_cache, self).look_up(words)
+        return Words(*map(torch.from_numpy, columns)), torch.from_numpy(rows)
 
+    def new_cache(self) -> WordCache:
+        return WordCache([column.numpy() for column in self.embed([])], self.filler())
 
-def _tensors(module: nn.Module) -> Iterator[Tensor]:
-    """`module.parameters()` at a tenth of the cost, since every call checks them."""
-    yield from (weight for weight in module._parameters.values() if weight is not None)
-    for child in module._modules.values():
-        if child is not None:
-            yield from _tensors(child)
+    def filler(self) -> Fill:
+        """What computes new words for the cache, on any thread."""
+
+        @torch.no_grad()
+        def fill(words: Sequence[str], out: Sequence[np.ndarray]) -> None:
+            for column, rows in zip(out, self.embed(words), strict=True):
+                column[:] = rows.numpy()
+
+        return fill

@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 from itertools import repeat
 
 import numpy as np
-import torch
-from torch import Tensor
 
+from hf_rove.engine.threads import in_parts
 from hf_rove.words.alphabet import MAX_WORD_LENGTH
 
 CAPACITY = 1 << 16
-_BLOCK = 512  # new words computed together: few enough to stay in the processor's cache
+_BLOCK = 1024  # new words computed together: few enough to stay in the processor's cache
 
-Embed = Callable[[Sequence[str]], Sequence[Tensor]]
+Fill = Callable[[Sequence[str], Sequence[np.ndarray]], None]  # writes the words' rows
 
 
 def distinct(words: Sequence[str]) -> tuple[list[str], np.ndarray]:
@@ -24,41 +23,48 @@ def distinct(words: Sequence[str]) -> tuple[list[str], np.ndarray]:
 
 
 class WordCache:
-    """Keeps the rows that `embed` gives for up to `CAPACITY` words, and starts again when full.
+    """Keeps the rows that `fill` gives for up to `CAPACITY` words, and starts again when full.
 
     Rows are only ever appended to the arrays, so a reader needs no lock once it has its places.
+    `columns` have no rows, and show the arrays' shapes.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, columns: Sequence[np.ndarray], fill: Fill) -> None:
         self._lock = threading.Lock()
         self._places: dict[str, int] = {}
-        self._columns: list[np.ndarray] = []
-        self._size = 0
+        self._columns, self._fill, self._size = list(columns), fill, 0
 
-    def look_up(self, words: Sequence[str], embed: Embed) -> tuple[list[Tensor], Tensor]:
-        """Tensors with a row for each word held, and the row of each of `words`."""
+    def look_up(self, words: Sequence[str]) -> tuple[list[np.ndarray], np.ndarray]:
+        """Arrays with a row for each word held, and the row of each of `words`."""
         with self._lock:
             places = np.fromiter(map(self._places.get, words, repeat(-1)), np.int64, len(words))
-            missing = np.flatnonzero(places < 0)
-            if len(missing) or not self._columns:
+            missing = (places < 0).nonzero()[0]
+            if len(missing):
                 new, index = distinct([words[i] for i in missing.tolist()])
-                if not self._columns or self._size + len(new) > len(self._columns[0]):
-                    missing, (new, index) = np.arange(len(words)), distinct(words)
-                    self._restart(max(CAPACITY, len(new)), embed)
+                if self._size + len(new) > len(self._columns[0]):
+                    if self._size:
+                        missing, (new, index) = np.arange(len(words)), distinct(words)
+                    self._restart(max(CAPACITY, len(new)))
                 places[missing] = self._size + index
-                self._append(new, embed)
-            return [torch.from_numpy(column) for column in self._columns], torch.from_numpy(places)
+                self._append(new)
+            return self._columns, places
 
-    def _restart(self, capacity: int, embed: Embed) -> None:
-        columns = [column.numpy() for column in embed([])]
-        self._columns = [np.empty((capacity, *c.shape[1:]), c.dtype) for c in columns]
+    def forget(self) -> None:
+        with self._lock:
+            self._restart(0)
+
+    def _restart(self, capacity: int) -> None:
+        self._columns = [np.empty((capacity, *c.shape[1:]), c.dtype) for c in self._columns]
         self._places, self._size = {}, 0
 
-    def _append(self, words: list[str], embed: Embed) -> None:
-        for start in range(0, len(words), _BLOCK):
-            block = words[start : start + _BLOCK]
-            for column, rows in zip(self._columns, embed(block), strict=True):
-                column[self._size : self._size + len(block)] = rows.numpy()
-            places = enumerate(block, self._size)
-            self._size += len(block)
-            self._places.update({word: i for i, word in places if len(word) <= MAX_WORD_LENGTH})
+    def _append(self, words: list[str]) -> None:
+        def work(first: int, end: int) -> None:
+            for start in range(first, end, _BLOCK):
+                block = words[start : min(start + _BLOCK, end)]
+                rows = slice(self._size + start, self._size + start + len(block))
+                self._fill(block, [column[rows] for column in self._columns])
+
+        in_parts(work, len(words))
+        places = enumerate(words, self._size)
+        self._size += len(words)
+        self._places.update({word: i for i, word in places if len(word) <= MAX_WORD_LENGTH})

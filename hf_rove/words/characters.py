@@ -24,9 +24,6 @@ class CharacterFilters(Embedder):
         self.characters = nn.Embedding(2 * N_SLOTS + 1, CHARACTER_WIDTH, padding_idx=0)
         self.filters = Dense(kernel * CHARACTER_WIDTH, width)
 
-    def witness(self) -> Tensor:
-        return self.filters.bias
-
     def convolve(self, spellings: Spellings, spans: np.ndarray, stride: int = 1) -> Tensor:
         """Each word's maximum of the filters centred on it. No window leaves its span."""
         codes, upper, starts = spellings

@@ -47,11 +47,11 @@ class Lexicon(nn.Module):
         return Endings(self.ids)
 
     @cached_property
-    def _index(self) -> tuple[Index, np.ndarray, np.ndarray]:
+    def _index(self) -> tuple[Index, np.ndarray]:
         priors = self.priors.float().cpu().numpy()
         order = np.argsort(-priors, kind="stable")
         entries = spell([self.words[entry] for entry in order.tolist()], None)
-        return build_index(entries, priors[order]), order, self.costs.float().cpu().numpy()
+        return build_index(entries, priors[order], order), self.costs.float().cpu().numpy()
 
     def forget(self, *_: Any) -> None:
         """Drop what was derived from the buffers, after they change."""
@@ -59,9 +59,7 @@ class Lexicon(nn.Module):
             self.__dict__.pop(name, None)
 
     def match(self, spellings: Spellings) -> Matches:
-        index, order, costs = self._index
-        matches = search(spellings, index, costs)
-        return matches._replace(entries=order[matches.entries])
+        return search(spellings, *self._index)
 
     def add(self, frequencies: Mapping[str, float], scale: float = 0.0) -> list[str]:
         """Add words, with random vectors of `scale`, and return them. Known priors only rise."""

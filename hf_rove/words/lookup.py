@@ -39,9 +39,6 @@ class WordTable(CharacterFilters):
         if cnn:
             self.add_filters(WORD_KERNEL, config.hidden_size - width)
 
-    def witness(self) -> Tensor:
-        return super().witness() if self.has_cnn else self.lexicon.vectors.weight[:32, :8]
-
     def embed(self, words: Sequence[str]) -> Words:
         forms, lexicon = [entry_form(word, self.config) for word in words], self.lexicon
         entries = lexicon.priors.new_tensor(
@@ -66,9 +63,6 @@ class FloretTable(Embedder):
         super().__init__(config)
         self.lexicon = None
         self.grams = Table(config.n_buckets, config.hidden_size, std=0.3)
-
-    def witness(self) -> Tensor:
-        return self.grams.weight[:32, :8]
 
     def embed(self, words: Sequence[str]) -> Words:
         from mmh3 import mmh3_x64_128_digest as murmur

@@ -9,8 +9,10 @@ from torch.nn import functional as F
 
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
+from hf_rove.engine.words import WordEngine
 from hf_rove.words.alphabet import Spellings, spell
 from hf_rove.words.base import Embedder, Words
+from hf_rove.words.cache import Fill
 from hf_rove.words.lexicon import RARE, Lexicon
 from hf_rove.words.search import NO_ENTRY
 from hf_rove.words.spelling import n_spelling_rows, spelling_bags
@@ -34,8 +36,11 @@ class RoveEmbedder(Embedder):
                 nn.LayerNorm(width), Dense(width, inner), nn.ReLU(inplace=True), Dense(inner, width)
             )
 
-    def witness(self) -> Tensor:
-        return self.mlp[-1].bias if self.mlp is not None else self.spelling.weight[:32, :8]
+    def doubt_rows(self) -> Tensor:
+        return 0.2 * self.doubt.weight.T.contiguous()
+
+    def filler(self) -> Fill:
+        return super().filler() if self.lexicon is None or self.mlp is None else WordEngine(self)
 
     def embed(self, words: Sequence[str]) -> Words:
         device = self.spelling.weight.device
@@ -50,12 +55,11 @@ class RoveEmbedder(Embedder):
             meanings = self.lexicon.vectors.bags(entries, shares[:, :-1])
             doubts = shares[:, -1:], (shares[:, :-1] * (costs > 0)).sum(1, keepdim=True)
             # Not as a matrix product, for which oneDNN would keep a kernel for each batch size.
-            for doubt, row in zip(doubts, self.doubt.weight.T.contiguous(), strict=True):
-                vectors = vectors.addcmul(doubt.to(row), row, value=0.2)
+            for doubt, row in zip(doubts, self.doubt_rows(), strict=True):
+                vectors = vectors.addcmul(doubt.to(row), row)
             vectors = torch.cat([vectors, meanings], 1)
         if self.mlp is not None:
-            norm, inner, activation, outer = self.mlp
-            vectors = outer(activation(inner(vectors, norm)), onto=vectors)
+            vectors = vectors + self.mlp(vectors)
         return Words(vectors, entries, scores, costs)
 
     def _candidates(self, lexicon: Lexicon, spellings: Spellings) -> tuple[Tensor, Tensor, Tensor]:

@@ -39,35 +39,48 @@ class Index(NamedTuple):
     letters: np.ndarray  # (entries,) a bit for each letter that occurs
     buckets: np.ndarray  # (a power of two + 1,) where each bucket's postings start
     postings: np.ndarray  # rank << 10 | deletions << 8 | 8 more bits of the key
+    order: np.ndarray  # (entries,) the lexicon's own number of each rank
 
 
 class Matches(NamedTuple):
-    entries: np.ndarray  # (words, N_CANDIDATES) ranks, best first; 0 in empty places
+    entries: np.ndarray  # (words, N_CANDIDATES) best first; the most frequent in empty places
     scores: np.ndarray  # (words, N_CANDIDATES + 1); the last is the new-word option
     costs: np.ndarray  # (words, N_CANDIDATES); 0 for the word itself, which always has a place
 
 
-def build_index(entries: Spellings, priors: np.ndarray) -> Index:
-    """`entries` come in order of falling frequency."""
+def build_index(entries: Spellings, priors: np.ndarray, order: np.ndarray) -> Index:
+    """`entries` come in order of falling frequency, and `order` gives their own numbers."""
     tables = _build(entries.codes, entries.starts, BASES)
-    return Index(entries.codes, entries.starts, priors, *tables)
+    return Index(entries.codes, entries.starts, priors, *tables, order)
 
 
 def search(words: Spellings, index: Index, costs: np.ndarray) -> Matches:
-    n_words = len(words.starts) - 1
-    matches = Matches(
-        np.zeros((n_words, N_CANDIDATES), np.int64),
-        np.full((n_words, N_CANDIDATES + 1), NO_ENTRY, np.float32),
-        np.ones((n_words, N_CANDIDATES), np.float32),
-    )
-    scratch = (
-        np.empty((4, _N_KEYS + 1), np.int64),
-        np.empty((4, MAX_WORD_LENGTH + 1), np.float32),
-        np.empty(32, np.int64),
-        np.full(1024, -1, np.int64),
-    )
-    _search(words.codes, words.starts, *index, costs, SLOTS, BASES, *matches, *scratch)
-    return matches
+    return Matches(*_matches(words.codes, words.starts, index, costs, SLOTS, BASES))
+
+
+@kernel
+def _matches(
+    codes: np.ndarray,
+    starts: np.ndarray,
+    index: Index,
+    edit_costs: np.ndarray,
+    slots: np.ndarray,
+    bases: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    n_words = len(starts) - 1
+    entries = np.zeros((n_words, N_CANDIDATES), np.int64)
+    scores = np.full((n_words, N_CANDIDATES + 1), NO_ENTRY, np.float32)
+    costs = np.ones((n_words, N_CANDIDATES), np.float32)
+    _search(
+        codes, starts, index.codes, index.starts, index.priors, index.letters, index.buckets,
+        index.postings, edit_costs, slots, bases, entries, scores, costs,
+        np.empty((4, _N_KEYS + 1), np.int64), np.empty((4, MAX_WORD_LENGTH + 1), np.float32),
+        np.empty(32, np.int64), np.full(1024, -1, np.int64),
+    )  # fmt: skip
+    for w in range(n_words):
+        for place in range(N_CANDIDATES):
+            entries[w, place] = index.order[entries[w, place]]
+    return entries, scores, costs
 
 
 @lean_kernel

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from hf_rove.dense import array
-from hf_rove.jit import kernel
+from hf_rove.jit import array, kernel
 
 _BLOCK = 4096  # rows packed at a time
 

@@ -57,5 +57,4 @@ def add_entries(embedder: Embedder, frequencies: Mapping[str, float]) -> list[st
     new = lexicon.add(frequencies, embedder.new_entry_scale)
     embedder.config.lexicon_size = len(lexicon.priors)
     embedder.config.lexicon_bytes = len(lexicon.text)
-    embedder.cache.clear()
     return new

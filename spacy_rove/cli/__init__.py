@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from spacy_rove.cli.clauses import clauses
 from spacy_rove.cli.convert import convert
 from spacy_rove.cli.evaluate import evaluate
 from spacy_rove.cli.noise import noise
@@ -20,6 +21,7 @@ training.command("aspects")(train_aspects)
 app.add_typer(training, name="train")
 app.command()(pretrain)
 app.command()(tune)
+app.command()(clauses)
 app.command()(convert)
 app.command()(evaluate)
 app.command()(noise)

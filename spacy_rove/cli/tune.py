@@ -28,7 +28,7 @@ def tune(
     sample: Annotated[
         int | None, typer.Option(help="Rows to tune on; a fifth, but from 1,000 to 4,000.")
     ] = None,
-    splits: Annotated[int, typer.Option(min=1, help="The m of m×2 cross-validation.")] = 3,
+    splits: Annotated[int, typer.Option(min=1, help="The m of m×2 cross-validation.")] = 2,
     levels: Annotated[str, typer.Option(help="The noise on held-out rows.")] = "0,0.1,0.2",
     kinds: KindsOption = "broad",
     fixed: Annotated[

@@ -135,7 +135,8 @@ def _presets(doc: Doc) -> tuple[list[Span], list[Span]]:
 def _allowed_by(docs: Sequence[Doc], texts: Texts, scheme: Scheme) -> np.ndarray:
     allowed = np.ones((len(texts.words), len(scheme.labels)), bool)
     spaces = [i for i, word in enumerate(texts.words) if word.isspace()]
-    allowed[spaces] = np.isin(scheme.roles, ["O", "I"])
+    if spaces:
+        allowed[spaces] = np.isin(scheme.roles, ["O", "I"])
     for doc, first in zip(docs, texts.starts.tolist(), strict=False):
         entities, blocked = _presets(doc)
         for span in entities + blocked:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from datasets import Dataset
 from spacy.tokens import Doc, DocBin
@@ -11,31 +12,20 @@ from hf_rove import data
 from hf_rove.data.columns import Named
 from hf_rove.data.formats import read_file
 from hf_rove.data.formats.arrow import read_rows
-from hf_rove.data.formats.record import Record
+from hf_rove.data.formats.record import Record, Row
 from hf_rove.data.reader import collect
 from hf_rove.files import atomic_file
 from spacy_rove.data.docs import to_rows
 
 
-def read(
-    source: data.Source,
-    task: str | None = None,
-    *,
-    split: str | None = None,
-    columns: data.Columns | None = None,
-    encoding: str | None = None,
-) -> Dataset:
+def stream(source: data.Source, task: str | None = None, **options: Any) -> Iterator[Row]:
+    """`hf_rove.data.stream`, for `.spacy` files too."""
+    return data.stream(source, task, read_file=_read_file, **options)
+
+
+def read(source: data.Source, task: str | None = None, **options: Any) -> Dataset:
     """`hf_rove.data.read`, for `.spacy` files too."""
-    rows = data.stream(
-        source,
-        task,
-        split=split,
-        columns=columns,
-        encoding=encoding,
-        download=True,
-        read_file=_read_file,
-    )
-    return collect(rows)
+    return collect(stream(source, task, download=True, **options))
 
 
 def read_docs(path: data.Source, vocab: Vocab | None = None) -> list[Doc]:

@@ -37,14 +37,17 @@ def with_values(config: Config, values: Mapping[str, Any]) -> Config:
 
 
 def shortened(config: Config, share: float) -> Config:
-    """For `share` of the data: as many epochs, so that share of the steps."""
+    """For `share` of the data, with the root of that share of the steps.
+
+    At the same number of epochs, a small sample gets so few steps that the quickest learner wins.
+    """
 
     def scale(block: dict[str, Any]) -> None:
         for name, value in block.items():
             if isinstance(value, dict):
                 scale(value)
             elif name in _STEP_COUNTS and isinstance(value, int):
-                block[name] = math.ceil(value * share)
+                block[name] = math.ceil(value * math.sqrt(share))
 
     config = config.interpolate()
     scale(config["training"])

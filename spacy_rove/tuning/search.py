@@ -40,7 +40,7 @@ def tune(
     output: str | Path,
     *,
     sample: int | None = None,
-    splits: int = 3,
+    splits: int = 2,
     levels: Sequence[float] = LEVELS,
     kinds: Any = "broad",
     overrides: Mapping[str, Any] | None = None,

@@ -87,7 +87,11 @@ def trained(trial: dict[str, Any]) -> Iterator[Language]:
 
 def score(nlp: Language, examples: list[Example]) -> tuple[float, str]:
     """The config's weighted score, and a 1 or 0 for whether each Doc is wholly right."""
-    scores, weights = nlp.evaluate(examples), nlp.config["training"]["score_weights"]
+    for example, doc in zip(examples, nlp.pipe([own.predicted for own in examples]), strict=True):
+        example.predicted = doc
+    scores, weights = {}, nlp.config["training"]["score_weights"]
+    for _, pipe in nlp.pipeline:
+        scores |= pipe.score(examples) if hasattr(pipe, "score") else {}
     total = sum(w * (scores.get(name) or 0.0) for name, w in weights.items() if w)
     assigned = {name for pipe in nlp.pipe_names for name in nlp.get_pipe_meta(pipe).assigns}
     right = "".join("01"[_is_right(example, assigned)] for example in examples)

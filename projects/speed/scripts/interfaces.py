@@ -14,7 +14,7 @@ from races import Races, Runner
 
 from hf_rove import Noise
 from hf_rove.data import read
-from hf_rove.words.base import Embedder
+from hf_rove.words.cache import WordCache
 from spacy_rove.cli.options import quiet_libraries
 
 N_SINGLE, LONG_WORDS = 200, 20_000
@@ -33,8 +33,8 @@ def speed(runner: Runner, texts: list[str], cold: bool = True) -> float:
     if runner.trains:
         texts = [example.text for example in inputs]
     if cold:
-        for embedder in (o for o in gc.get_objects() if issubclass(type(o), Embedder)):
-            embedder.cache.clear()
+        for cache in (o for o in gc.get_objects() if type(o) is WordCache):
+            cache.forget()
     gc.collect()
     return sum(len(text.split()) for text in texts) / seconds(runner, inputs)
 

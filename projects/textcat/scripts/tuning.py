@@ -42,7 +42,7 @@ def main(
     factor: list[str] = typer.Option(...),
     fixed: list[str] = typer.Option([], "--set"),
     seeds: int = 1,
-    splits: int = 3,
+    splits: int = 2,
     jobs: int = -1,
 ) -> None:
     factors, overrides = parse_factors(factor), parse_factors(fixed, several=False)

@@ -45,7 +45,7 @@ def trials_of(
         if chapter == "vectors":
             yield names, trial | {"kind_level": settings["kind_level"]}
         else:
-            yield from ((names, trial | {"level": level}) for level in [0, *settings["levels"]])
+            yield from ((names, trial | {"level": level}) for level in settings["trained_at"])
 
 
 def failures(names: list[Any], outcomes: list[Outcome]) -> list[str]:

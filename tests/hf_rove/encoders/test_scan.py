@@ -72,5 +72,5 @@ def test_the_thesis_layer_is_equation_2_2():
 
 
 def test_starts_that_do_not_fit_are_refused():
-    with pytest.raises(ValueError, match="not 0 to 3"):
+    with pytest.raises(ValueError, match="from 0 to 3"):
         scan(torch.zeros(3, 2, 4), np.array([0, 9]), 2)
