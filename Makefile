@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test
+.PHONY: demo fuzz test
 
 demo: .venv/user
 	python -m spacy project run demo projects/textcat $(if $(DATA),--vars.data "$$(realpath "$$DATA")")
@@ -13,6 +13,10 @@ test: .venv/dev
 	ruff format --check .
 	mypy
 	pytest -q
+
+# The property tests at length, on kernels that are compiled with bounds checks.
+fuzz: .venv/dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked pytest -q -m hypothesis --hypothesis-profile fuzz
 
 .venv/bin/python:
 	$(PYTHON) -m venv .venv

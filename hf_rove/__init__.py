@@ -3,6 +3,8 @@
 Names load on first use, so that `Noise` does not pay for torch and transformers.
 """
 
+import gc
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -26,7 +28,17 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'hf_rove' has no attribute {name!r}")
-    return getattr(import_module(f"hf_rove.{_HOMES[name]}"), name)
+    module = f"hf_rove.{_HOMES[name]}"
+    if module in sys.modules or not gc.isenabled() or gc.get_freeze_count():
+        return getattr(import_module(module), name)
+    # torch and transformers make a million objects, and collecting among them takes over a second.
+    gc.disable()
+    try:
+        return getattr(import_module(module), name)
+    finally:
+        gc.freeze()
+        gc.unfreeze()  # into the oldest generation, unvisited
+        gc.enable()
 
 
 # The Auto classes learn of RoVe when transformers loads them. Models follow from `hf_rove.auto`.

@@ -18,6 +18,7 @@ from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
 from hf_rove.derived import Derived
 from hf_rove.engine.tile import HAS_INT8
+from hf_rove.files import atomic_files
 from hf_rove.pretrained import locate
 from hf_rove.tokenization import RoveTokenizer
 from hf_rove.words.lexicon import Lexicon
@@ -109,9 +110,7 @@ class RovePreTrainedModel(PreTrainedModel):
         for module in model.modules():
             if isinstance(module, Table):
                 module.unpack()
-            elif isinstance(module, Lexicon) and len(module.words) != len(module.priors):
-                raise ValueError(_damaged(name, "its lexicon's words and vectors differ in number"))
-        model._freeze()
+        model._loaded(name)
         return (model, info) if wants_info else model
 
     def save_pretrained(self, folder: Any, *args: Any, int8: bool = False, **kwargs: Any) -> None:
@@ -121,11 +120,14 @@ class RovePreTrainedModel(PreTrainedModel):
         """
         if int8:
             kwargs["state_dict"] = self._small_state()
-        super().save_pretrained(folder, *args, **kwargs)
-        if self.should_save_on_this_rank(kwargs.get("is_main_process", True)):
-            if not Path(folder, "tokenizer_config.json").exists():
-                RoveTokenizer().save_pretrained(folder)
-            self._save_extras(Path(folder))
+        if kwargs.get("push_to_hub"):
+            kwargs.setdefault("repo_id", Path(folder).name)
+        with atomic_files(folder) as draft:
+            if self.should_save_on_this_rank(kwargs.get("is_main_process", True)):
+                if not Path(folder, "tokenizer_config.json").exists():
+                    RoveTokenizer().save_pretrained(draft)
+                self._save_extras(draft)
+            super().save_pretrained(str(draft), *args, **kwargs)
 
     def _save_extras(self, folder: Path) -> None:
         """Write files for other libraries."""
@@ -151,10 +153,28 @@ class RovePreTrainedModel(PreTrainedModel):
         with torch.device("meta"):
             model = cls(RoveConfig.from_dict(json.loads(config)))
         dtypes = {name: tensor.dtype for name, tensor in model.state_dict().items()}
-        state = safetensors.torch.load(weights)
-        state = {name: tensor.to(dtypes[name], copy=True) for name, tensor in state.items()}
-        model.load_state_dict(state, assign=True)
+        try:
+            state = safetensors.torch.load(weights)
+            state = {name: tensor.to(dtypes[name], copy=True) for name, tensor in state.items()}
+            model.load_state_dict(state, assign=True)
+        except (SafetensorError, KeyError, RuntimeError) as error:
+            raise ValueError(_damaged("in this pipeline", f"{error!s:.200}")) from error
+        model._loaded("in this pipeline")
         return model.eval()
+
+    def _loaded(self, name: Any) -> None:
+        """The shapes are right by now. The kernels also rely on these."""
+        for module in self.modules():
+            if isinstance(module, Lexicon) and len(module.words) != len(module.priors):
+                raise ValueError(_damaged(name, "its lexicon's words and vectors differ in number"))
+        for key, tensor in self.state_dict().items():
+            if (
+                tensor.is_floating_point()
+                and not tensor.is_meta
+                and not tensor.float().sum().isfinite()
+            ):
+                raise ValueError(_damaged(name, f"{key} holds NaN or infinity"))
+        self._freeze()
 
 
 @contextmanager

@@ -28,11 +28,29 @@ def atomic_file(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 @contextmanager
+def atomic_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield an empty folder, whose files move into `folder` once they are all on the disk.
+
+    Other files stay. Only a hard kill among the renames themselves can leave old beside new.
+    """
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise ValueError(f"{folder} is a file; give the name of a folder to write")
+    with _workspace(Path(folder, "files")) as draft:
+        yield draft
+        files = [file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.is_file()]
+        for file in files:
+            _flush(draft / file)
+            Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
+        for file in files:
+            (draft / file).replace(Path(folder, file))
+
+
+@contextmanager
 def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield an empty folder to fill; on success it replaces `path` and ALL that was in it.
 
     A caller that takes `path` from a user must first check that it holds only an earlier result,
-    or else write each file with `atomic_file`. No portable call swaps two folders, so there are
+    or else write with `atomic_files`. No portable call swaps two folders, so there are
     two renames: a hard kill between them leaves the previous result in `.NAME.*.partial/old`.
     """
     target = Path(path).resolve()

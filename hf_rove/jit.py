@@ -1,5 +1,6 @@
 """How RoVe's numba kernels are compiled."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numba
@@ -7,6 +8,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
+
+from hf_rove.jit_cache import KernelCache
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -16,18 +19,25 @@ _FEATURES = (
 )
 CPU_FEATURES = {name[1:] for name in _FEATURES.split(",") if name.startswith("+")}
 
-# Cached on disk, free of the GIL, and free to reorder sums so that loops vectorise.
-# Infinities keep their meaning, which full `fastmath` would not promise.
-_OPTIONS = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
-}
+# Free to reorder sums, so that loops vectorise. Infinities keep their meaning, which full
+# `fastmath` would not promise.
+_QUICK = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 
-kernel = numba.njit(**_OPTIONS)
+
+def compiler(**options: Any) -> Callable[[Any], Any]:
+    """A decorator for kernels that are cached on disk and free of the GIL."""
+
+    def decorate(function: Any) -> Any:
+        compiled = numba.njit(nogil=True, **options)(function)
+        compiled._cache = KernelCache(function)
+        return compiled
+
+    return decorate
+
+
+kernel = compiler(**_QUICK)
 # For kernels that allocate nothing. Slices and calls then skip their atomic reference counts.
-lean_kernel = numba.njit(**_OPTIONS, _nrt=False)
+lean_kernel = compiler(**_QUICK, _nrt=False)
 
 
 def array(tensor: "Tensor") -> np.ndarray:

@@ -79,6 +79,7 @@ class RoveModel(RovePreTrainedModel):
         if self.is_fused():
             engine = self.engine.get(lambda: ContextEngine(self), self)
             return Reading(*map(torch.from_numpy, engine(texts)))
+        check_starts(texts.starts, len(texts.words))
         table, rows = self.words(*texts)
         if len(rows) <= BLOCK_WORDS or not is_cpu_prediction(table.vectors):
             return self.contextualize(table.select(rows), texts.starts)

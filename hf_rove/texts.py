@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from hf_rove.limits import MAX_WORDS
 from hf_rove.words.alphabet import starts_of
 from hf_rove.words.splitting import split_words
 
@@ -51,6 +52,8 @@ def check_starts(starts: np.ndarray, n_words: int) -> None:
     falls = len(starts) > 2 and (starts[1:] < starts[:-1]).any()
     if falls or not len(starts) or starts[0] or starts[-1] != n_words:
         raise ValueError(f"the texts' starts must rise from 0 to {n_words}, unlike {starts}")
+    if n_words > MAX_WORDS and (longest := np.diff(starts).max()) > MAX_WORDS:
+        raise ValueError(f"a text has {longest:,} words, and the limit is {MAX_WORDS:,}; split it")
 
 
 def text_numbers(starts: np.ndarray) -> np.ndarray:

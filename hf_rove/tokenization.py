@@ -11,6 +11,7 @@ import numpy as np
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import TokenizersBackend
 
+from hf_rove.limits import check_length
 from hf_rove.pretrained import locate
 from hf_rove.texts import Texts
 from hf_rove.words.alphabet import starts_of
@@ -73,6 +74,7 @@ class RoveTokenizer(TokenizersBackend):
 def _readable(texts: Any) -> Any:
     """Rust refuses lone surrogates."""
     if isinstance(texts, str):
+        check_length(texts)
         return readable(texts)
     return type(texts)(map(_readable, texts)) if isinstance(texts, list | tuple) else texts
 

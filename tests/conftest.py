@@ -2,9 +2,16 @@ import random
 
 import pytest
 import torch
+from hypothesis import HealthCheck, settings
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from hf_rove import RoveConfig, RoveModel
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None)
+settings.register_profile(
+    "fuzz", max_examples=500, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("quick")
 
 NAMES = {"PER": ["Anna", "Boris Petrov", "Clara", "Dmitri"], "LOC": ["Paris", "New York", "Oslo"]}
 TOPICS = {
@@ -52,19 +59,25 @@ def small():
     return {"hidden_size": 32, "n_buckets": 512, "intermediate_size": 32}
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def build(small, tickets):
     """Makes a small model of any class, with a lexicon and random weights throughout."""
 
-    def build(model_class=RoveModel, **settings):
+    def build(model_class=RoveModel, **changes):
         torch.manual_seed(0)
         defaults = {"rerank_after": 1, "pooling": "weighted"}
-        model = model_class(RoveConfig(**small | defaults | settings))
+        model = model_class(RoveConfig(**small | defaults | changes))
         model.base_model.add_words([row["text"] for row in tickets] + ["man woman can men"])
         torch.nn.init.normal_(model.base_model.words.lexicon.vectors.weight, std=0.3)
         return model.eval()
 
     return build
+
+
+@pytest.fixture(scope="session")
+def shared_model(build):
+    """For property tests, which must not change it."""
+    return build()
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ class Profiles:
         self.rove = rove if len(self.filled) else None
 
     def take(self, counts: np.ndarray) -> "Profiles":
-        """`counts` is `(words, rank)`: each word's sightings, shared among the factors."""
+        """`counts` is `(words, rank)`: each word's sightings, shared among factors."""
         empty = counts[self.ids[""]] if "" in self.ids else 0
         self.counts, self.overall = counts, _shares(counts.sum(0, dtype=float) - empty)
         return self

@@ -26,6 +26,7 @@ from hf_rove.data.formats import read_file
 from hf_rove.data.formats.arrow import read_rows
 from hf_rove.data.formats.record import Record, Row, located
 from hf_rove.data.sources import Source, find_files, hub_id, load_hub
+from hf_rove.limits import check_file_size
 
 HEAD = 1000  # The first rows settle which columns there are and what kind of label they hold.
 Plan = dict[str, tuple[str, Callable[[Any], Any]]]  # our column -> the file's, and its converter
@@ -68,7 +69,8 @@ def stream(
 ) -> Iterator[Row]:
     """The rows of `read` one at a time, for data larger than memory. Call it for each pass.
 
-    With `download`, a Hub data set is kept in the cache. `read_file` lets spaCy add its format.
+    `download` is for a caller that keeps every row: a Hub data set goes to the cache, and a file
+    has a size limit. `read_file` lets spaCy add its format.
     """
     task, named = check_task(task), check_columns(columns)
     parts: dict[Any, Callable[[], Iterable[Record]]]
@@ -79,6 +81,8 @@ def stream(
             parts = {source: partial(read_rows, dataset, dataset.features, task)}
         else:
             files = find_files(source, split)
+            for file in files if download else ():
+                check_file_size(file)
             parts = {file: partial(read_file, file, task, named, encoding) for file in files}
     shape = None
     docs: dict[tuple[Any, str], int] = {}

@@ -67,8 +67,8 @@ class ContextEngine:
 
     def __call__(self, texts: Texts) -> list[np.ndarray]:
         """The columns of `Reading`."""
+        check_starts(texts.starts, len(texts.words))
         (table, rows), starts = self.cache.look_up(texts.words), texts.starts
-        check_starts(starts, len(rows))
         states = np.empty((len(rows), table[0].shape[1]), np.float32)
         entries, scores, costs = [column.take(rows, 0) for column in table[1:]]
 

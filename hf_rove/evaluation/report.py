@@ -10,21 +10,19 @@ from rapidfuzz.distance import Levenshtein
 from hf_rove.evaluation.plot import plot
 from hf_rove.evaluation.results import Results
 from hf_rove.evaluation.tables import as_markdown, metric_name, percent, tables
-from hf_rove.files import atomic_file
+from hf_rove.files import atomic_file, atomic_files
 
 
 def write_files(results: Results, folder: Path) -> None:
-    def write(name: str, content: bytes) -> None:
-        with atomic_file(folder / name) as path:
-            path.write_bytes(content)
-
-    # The numbers go first: they took longest, and the rest can be drawn from them again.
-    write("results.json", results.model_dump_json(indent=1).encode())
-    write("table.md", as_markdown(results).encode())
-    svg = plot(results, "svg")
-    write("plot.svg", svg)
-    write("plot.png", plot(results, "png"))
-    write("report.html", _page(results, svg).encode())
+    # The numbers go first and alone: they took longest, and the rest can be drawn from them again.
+    with atomic_file(folder / "results.json") as path:
+        path.write_bytes(results.model_dump_json(indent=1).encode())
+    with atomic_files(folder) as draft:
+        svg = plot(results, "svg")
+        (draft / "table.md").write_bytes(as_markdown(results).encode())
+        (draft / "plot.svg").write_bytes(svg)
+        (draft / "plot.png").write_bytes(plot(results, "png"))
+        (draft / "report.html").write_bytes(_page(results, svg).encode())
 
 
 def marked(clean: str, noisy: str) -> list[tuple[str, str, bool]]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from hf_rove.limits import check_length
+
 from .aligned import Aligned
 from .draft import kernel, mix, uniform
 from .engine import apply_rules
@@ -158,6 +160,7 @@ class Noise:
             check_fraction("noise level", float(rates.max()))
         keys = self._keys(np.zeros(len(rows), int) if indices is None else indices)
         texts = [as_text(row) for row in rows]
+        check_length(max(texts, key=len, default=""))
         bounds = np.cumsum([0, *map(len, texts)])
         flags = flag_characters(texts, bounds, self.protect, protected, breaks)
         keep_spaces = np.array([keep_tokens and not isinstance(row, str) for row in rows], bool)

@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from hf_rove.jit import compiler
 
 from .rows import BREAK
 
 # The callers allocate every array, so the kernels can skip reference counting, which would
 # otherwise cost more than the edits.
-kernel = njit(cache=True, nogil=True, _nrt=False)
+kernel = compiler(_nrt=False)
 
 SPACE = 32
 MAX_WIDTH = 4  # code points in an editable letter with its marks, and on either side of a rule

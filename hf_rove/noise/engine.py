@@ -99,6 +99,7 @@ def _spend(
 ) -> None:
     """Edit the draft. `sites[kind]` holds the running weight of a table's rules along the row."""
     n, used = len(text), 0
+    patience = 10_000 + 100 * n  # tries in all; after them a kind gives up soon, so time is linear
     while budget > 0:
         kind = _draw_kind(weights, draft.state)
         if kind < 0:
@@ -111,7 +112,9 @@ def _spend(
                 if high > low and draft.width[i] == 1:
                     totals[n] += rules.totals[high - 1]
                 totals[i] = totals[n]
-        for _ in range(0 if operation == TABLE and totals[n] == 0 else 200 + 4 * n):
+        n_tries = 200 + 4 * n if patience > 0 else 50
+        for _ in range(0 if operation == TABLE and totals[n] == 0 else n_tries):
+            patience -= 1
             if operation == TABLE:
                 i = bisect(totals, 0, n, uniform(draft.state) * totals[n])
                 end, n_new = propose_rule(rules, kind, chars, draft, text, flags, i)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import regex
 
+from hf_rove.limits import check_length
+
 # A run of letters and digits, or any other visible character; combining marks stay attached.
 WORD_PATTERN = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*|\S\p{M}*"
 # Unicode's planes 0 and 1 hold every living script and all emoji.
@@ -24,6 +26,7 @@ def readable(text: str) -> str:
 def split_words(text: str) -> list[str]:
     if not isinstance(text, str):
         raise ValueError(f"a text must be a string, not {text!r:.60}; drop or fill missing values")
+    check_length(text)
     return _WORD.findall(unicodedata.normalize("NFC", readable(text)))
 
 

@@ -8,13 +8,18 @@ vars:
   entities: sample/entities.conll
   lang: en
   threads: 1
+  # The transformer that is the peer outside spaCy.
+  minilm: sentence-transformers/all-MiniLM-L6-v2
+  # The words that `memory` reads, and the distinct tuples that `companions` factorises.
+  words: 10000000
+  tuples: 1000000
   # Races to run, with commas between them. The README lists them all.
   races: tok2vec,textcat,ner,training
 
 directories: [metrics]
 
 workflows:
-  all: [interfaces, noise, startup]
+  all: [interfaces, noise, startup, companions, memory]
 
 commands:
   - name: interfaces
@@ -24,7 +29,7 @@ commands:
       - >-
         python scripts/interfaces.py "${vars.text}" "${vars.classes}" "${vars.entities}"
         --lang ${vars.lang} --threads ${vars.threads} --races ${vars.races}
-        --output metrics/interfaces.json
+        --minilm "${vars.minilm}" --output metrics/interfaces.json
     outputs: [metrics/interfaces.json]
 
   - name: noise
@@ -40,3 +45,19 @@ commands:
     script:
       - python scripts/startup.py --output metrics/startup.json
     outputs: [metrics/startup.json]
+
+  - name: companions
+    help: The projection's PCA beside scikit-learn's, and the clause factorisation beside pyttb's
+    no_skip: true
+    script:
+      - >-
+        python scripts/companions.py "${vars.text}" --tuples ${vars.tuples}
+        --output metrics/companions.json
+    outputs: [metrics/companions.json]
+
+  - name: memory
+    help: Memory over a stream of ever-new noisy text, and the cost of ever longer texts
+    no_skip: true
+    script:
+      - python scripts/memory.py "${vars.text}" --words ${vars.words} --output metrics/memory.json
+    outputs: [metrics/memory.json]

@@ -21,6 +21,17 @@ vars:
   levels: "0,0.05,0.1,0.2,0.3"
   repeats: 5
   seed: 0
+  # For `tuning`. Keep the leading space when you set this.
+  factors: >-
+    --set training.max_steps=450 --set training.patience=0
+    --factor training.optimizer.learn_rate.initial_rate=0.001,0.002,0.004
+    --factor training.dropout=0.1,0.2,0.4 --factor corpora.train.augmenter.level=0.1,0.3,0.5
+    --factor corpora.train.augmenter.share=0.3,0.6,0.9
+  # For `projection`: its rows, the words that truncation keeps, and the folds (1 for none).
+  k: 10
+  cut: 50
+  folds: 3
+  jobs: -1
 
 directories: [corpus, training, metrics, packages]
 
@@ -28,6 +39,8 @@ workflows:
   all: [convert, train-rove, train-spacy, train-spacy-noised, evaluate, package]
   demo: [convert, train-rove, train-spacy, train-spacy-noised, evaluate]
   compare: [convert, train-rove, train-spacy, train-spacy-noised, evaluate-peers]
+  long-texts: [convert, projection]
+  searches: [convert, tuning]
 
 commands:
   - name: convert
@@ -109,6 +122,27 @@ commands:
         --checkpoint "${vars.checkpoint}"
     deps: [corpus/train.spacy, corpus/dev.spacy]
     outputs: [metrics/objectives.md]
+
+  - name: tuning
+    help: Set `rove tune` beside grid search and random search
+    no_skip: true
+    script:
+      - >-
+        python scripts/tuning.py configs/rove.cfg corpus training/tuning metrics/tuning.md
+        ${vars.factors} --set "paths.checkpoint=${vars.checkpoint}" --set nlp.lang=${vars.lang}
+        --jobs ${vars.jobs}
+    deps: [corpus/train.spacy, corpus/dev.spacy, corpus/test.spacy]
+    outputs: [metrics/tuning.md]
+
+  - name: projection
+    help: Set the fixed-length projection beside truncation, padding and the mean
+    no_skip: true
+    script:
+      - >-
+        python scripts/projection.py corpus metrics/projection.md --k ${vars.k} --cut ${vars.cut}
+        --folds ${vars.folds} --checkpoint "${vars.checkpoint}" --jobs ${vars.jobs}
+    deps: [corpus/train.spacy, corpus/dev.spacy, corpus/test.spacy]
+    outputs: [metrics/projection.md]
 
   - name: package
     help: Make the RoVe pipeline a package for pip

@@ -9,6 +9,8 @@ vars:
   sets: sample
   levels: "0,0.1,0.2,0.3"
   repeats: 3
+  # For `clauses`: CoNLL-U, parsed .spacy files, or text followed by --pipeline NAME.
+  parsed: sample/parsed.conllu
 
 directories: [metrics]
 
@@ -46,3 +48,10 @@ commands:
         python scripts/tagging.py "${vars.data}" configs/${vars.sets}.json metrics
         --levels ${vars.levels} --repeats ${vars.repeats}
     outputs: [metrics/tagging/results.json]
+
+  - name: clauses
+    help: Tell held-out clauses from ones with a swapped argument
+    no_skip: true
+    script:
+      - python scripts/clauses.py ${vars.parsed} --output metrics/clauses.json
+    outputs: [metrics/clauses.json]

@@ -70,6 +70,7 @@ def train_floret(rows: Iterable[Sequence[str]], **settings: Any) -> Any:
 def floret_model(trained: Any) -> RoveModel:
     """As `as_model`, for a model of `train_floret`."""
     rows, (words, counts) = trained.get_input_matrix(), trained.get_words(include_freq=True)
+    rows = rows[len(words) :]  # it keeps a row for each word, as fastText does, and never reads it
     mean = np.average([trained.get_word_vector(word) for word in words], 0, counts)
     model = _bare("floret", rows.shape[1], n_buckets=len(rows))
     model.words.grams.weight.copy_(torch.from_numpy(rows - mean))

@@ -15,6 +15,7 @@ from hf_rove.data.formats.arrow import read_rows
 from hf_rove.data.formats.record import Record, Row
 from hf_rove.data.reader import collect
 from hf_rove.files import atomic_file
+from hf_rove.limits import check_file_size
 from spacy_rove.data.docs import to_rows
 
 
@@ -30,6 +31,7 @@ def read(source: data.Source, task: str | None = None, **options: Any) -> Datase
 
 def read_docs(path: data.Source, vocab: Vocab | None = None) -> list[Doc]:
     """The Docs of one `.spacy` file, with all their annotation."""
+    check_file_size(Path(path))
     content = Path(path).read_bytes()
     try:
         docbin = DocBin(store_user_data=True).from_bytes(content)

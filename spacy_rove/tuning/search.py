@@ -13,7 +13,7 @@ from spacy.util import load_model_from_config
 from thinc.api import Config
 
 from hf_rove.data import Source
-from hf_rove.files import atomic_file
+from hf_rove.files import atomic_files
 from hf_rove.noise import Noise
 from hf_rove.training.trials import Outcome, fingerprint, run_trials
 from hf_rove.training.tuning import (
@@ -102,10 +102,9 @@ def tune(
         effects_on_variance=dict(zip(choices, anova(design[done], scores.var(1)), strict=True)),
         confirmation=confirmation,
     )  # fmt: skip
-    files = {"tuned.cfg": bench.config_of(best.values), "tuning.json": result.model_dump_json()}
-    for name, text in files.items():
-        with atomic_file(Path(output, name)) as draft:
-            draft.write_text(text + "\n", "utf-8")
+    with atomic_files(output) as draft:
+        (draft / "tuned.cfg").write_text(bench.config_of(best.values) + "\n", "utf-8")
+        (draft / "tuning.json").write_text(result.model_dump_json() + "\n", "utf-8")
     return result
 
 

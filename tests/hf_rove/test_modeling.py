@@ -114,7 +114,7 @@ def test_the_thesis_preset_sees_bme_alone():
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ({"encoder": "gru"}, "encoder is 'gru'; choose from gated_bisru"),
+        ({"encoder": "rnn"}, "encoder is 'rnn'; choose from gated_bisru"),
         ({"hidden_size": 1}, "hidden_size is 1; give a whole number from 2"),
         ({"preset": "paper"}, "choose from default, thesis"),
     ],

@@ -35,6 +35,8 @@ def run(tmp_path, monkeypatch):
         folder = shutil.copytree(PROJECTS / name, tmp_path / "my project", ignore=outputs)
         monkeypatch.chdir(folder)
         monkeypatch.syspath_prepend(folder / "scripts")
+        for script in folder.glob("scripts/*.py"):  # two projects may have scripts of one name
+            monkeypatch.delitem(sys.modules, script.stem, raising=False)
         monkeypatch.setenv("SPACY_CONFIG_OVERRIDES", "--training.max_steps 2")
         overrides = {f"vars.{key}": value for key, value in variables.items()}
         project = load_project_config(folder, overrides=overrides)
@@ -75,7 +77,8 @@ def test_pretrain(run):
 
 
 def test_vectors(run):
-    run("vectors", "all", **QUICK)
+    run("vectors", "all", "clauses", **QUICK)
+    assert json.loads(Path("metrics/clauses.json").read_text())["Factors, with RoVe"][0] > 0.5
     assert Results.load("metrics/pairs").score("RoVe", 0.1) > 0.7
     fixed = json.loads(Path("metrics/corrections.json").read_text())["errors.csv"]["RoVe"]
     assert fixed["errors"] == 8
@@ -95,3 +98,32 @@ def test_speed(run):
         "textcat": 1,
         "training": 1,
     }
+
+
+def test_speed_of_the_other_interfaces(run, teacher):
+    races = "text_classification,map,augmenter,evaluate,aspects"
+    run("speed", "interfaces", "memory", races=f"{races} --repeats 1", minilm=teacher, words=5000)
+    results = json.loads(Path("metrics/interfaces.json").read_text())
+    assert list(results) == races.split(",")
+    assert list(json.loads(Path("metrics/memory.json").read_text())["long"]) == ["5", "50", "500"]
+
+
+def test_thesis(run):
+    run("thesis", "quick", jobs=1)
+    systems = json.loads(Path("configs/systems.json").read_text())
+    for chapter, n_protocols in {"vectors": 5, "classification": 4, "ner": 4}.items():
+        rows = list(
+            map(json.loads, Path(f"metrics/quick/{chapter}.jsonl").read_text().splitlines())
+        )
+        assert (
+            len({(r["system"], r["protocol"]) for r in rows}) == len(systems[chapter]) * n_protocols
+        )
+    assert "| RoVe as shipped |  | 100.0 / " in Path("metrics/quick/tables.md").read_text()
+
+
+def test_projection_and_tuning(run, checkpoint):
+    factors = " --set training.max_steps=2 --factor training.dropout=0.1,0.2 --splits 1"
+    run("textcat", "long-texts", "tuning", checkpoint=checkpoint, factors=factors, jobs=1,
+        k=2, folds="1 --epochs 1")  # fmt: skip
+    assert Path("metrics/projection.md").read_text().count("\n") == 2 + 5
+    assert "Grid search, 2 settings" in Path("metrics/tuning.md").read_text()

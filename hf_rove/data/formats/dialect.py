@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from clevercsv import Detector
 
-from hf_rove.data.formats.record import MAX_LINE, TextFile, no_formula, split_ending
+from hf_rove.data.formats.record import TextFile, no_formula, split_ending
+from hf_rove.limits import MAX_CHARACTERS
 
 SEPARATORS = ",;\t|"
 
@@ -27,7 +28,7 @@ class Dialect(NamedTuple):
                 taken.append(line)
                 yield line
 
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
         reader = csv.reader(
             remembered(),
             delimiter=self.separator,

@@ -7,6 +7,7 @@ from functools import partial
 
 from hf_rove.data.columns import Named
 from hf_rove.data.formats.record import Record, Row, TextFile
+from hf_rove.limits import check_file_size
 
 DECODER = json.JSONDecoder()
 BETWEEN = re.compile(r"[\s,:]*")
@@ -25,6 +26,7 @@ def read_jsonl(file: TextFile, named: Named) -> Iterator[Record]:
 
 def read_json(file: TextFile, named: Named) -> Iterator[Record]:
     """Unlike the other formats, a list is held in memory."""
+    check_file_size(file.path)
     text = "".join(file)
     try:
         items = json.loads(text)

@@ -13,8 +13,10 @@ from typing import IO, Any, NamedTuple
 
 import chardet
 import smart_open
+from pyarrow import ArrowException
 
-MAX_LINE = 10_000_000  # characters in a line or a cell
+from hf_rove.limits import MAX_CHARACTERS
+
 FORMULA = re.compile(r"\s*[=+\-@]")
 COMPRESSED = (".gz", ".xz", ".bz2")
 # What today's editors and spreadsheets save.
@@ -44,7 +46,9 @@ def located(place: object) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{place}: {error}") from error
-    except (EOFError, lzma.LZMAError, zlib.error) as error:
+    except (EOFError, lzma.LZMAError, zlib.error, ArrowException, OSError) as error:
+        if getattr(error, "errno", None):  # the system's complaint; gzip's and Arrow's have none
+            raise
         raise ValueError(f"{place}: damaged or cut short ({error}); copy it again") from error
 
 
@@ -93,9 +97,13 @@ class TextFile:
         number = 0
         with self.open(self.path, "r") as handle:
             try:
-                for number, line in enumerate(iter(partial(handle.readline, MAX_LINE + 1), ""), 1):
-                    if len(line) > MAX_LINE:
-                        raise ValueError(f"line {number} is over {MAX_LINE:,} characters; split it")
+                for number, line in enumerate(
+                    iter(partial(handle.readline, MAX_CHARACTERS + 1), ""), 1
+                ):
+                    if len(line) > MAX_CHARACTERS:
+                        raise ValueError(
+                            f"line {number} is over {MAX_CHARACTERS:,} characters; split it"
+                        )
                     yield line.removeprefix("\ufeff")  # also where files were joined end to end
             except UnicodeError as error:
                 raise ValueError(

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 import typer
-from races import Races, Runner
+from more_races import MoreRaces
+from races import Runner
 
 from hf_rove import Noise
 from hf_rove.data import read
@@ -47,9 +48,12 @@ def measure(runner: Runner, clean: list[str], turn: int, budget: float) -> dict[
     if runner.trains:
         return {"batch": guess}
     ends = np.cumsum([len(text.split()) for text in texts])
-    n = max(1, int(ends.searchsorted(guess * budget)))
+    n = max(1, int(ends.searchsorted(guess * budget * (1 + 9 * runner.in_bulk))))
+    n_single = min(N_SINGLE, max(20, n // 4))
     results = {"batch": speed(runner, texts[:n]), "warm": speed(runner, texts[:n], cold=False)}
-    waits = [seconds(runner, [row]) for row in runner.prepare(others[-N_SINGLE:])]
+    if runner.in_bulk:
+        return results
+    waits = [seconds(runner, [row]) for row in runner.prepare(others[-n_single:])]
     results |= {"median": 1e3 * np.median(waits), "p99": 1e3 * np.quantile(waits, 0.99)}
     if not runner.truncates:
         results["long"] = speed(runner, [" ".join(texts[: ends.searchsorted(LONG_WORDS) + 1])])
@@ -62,6 +66,7 @@ def main(
     entities: str,
     races: str = "tok2vec,textcat,ner,training",
     lang: str = "en",
+    minilm: str = "sentence-transformers/all-MiniLM-L6-v2",
     threads: int = 1,
     repeats: int = 3,
     budget: float = 3.0,
@@ -69,7 +74,7 @@ def main(
 ) -> None:
     quiet_libraries()
     torch.set_num_threads(threads)
-    clean, field = read(text, "text")["text"][:], Races(classes, entities, lang)
+    clean, field = read(text, "text")["text"][:], MoreRaces(classes, entities, lang, minilm)
     results: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
     print(
         "| Race | Runner | Words/s | Times the peer | Warm | Long document | One text, ms | p99 |"

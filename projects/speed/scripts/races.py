@@ -1,6 +1,7 @@
 """Who races whom. In each race the first runner is the peer."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,10 +15,9 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from hf_rove import RoveModel, pretrained_path
+from hf_rove.data.splitting import sample_rows
 from hf_rove.pretrained import checkpoint_for
 from spacy_rove.data import read, to_docs
-
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass
@@ -25,11 +25,23 @@ class Runner:
     run: Callable[[list[Any]], Any]  # from a list of inputs to a list of outputs
     prepare: Callable[[list[str]], list[Any]] = list  # from texts to inputs; not timed
     truncates: bool = False  # then it cannot race on a long document
+    in_bulk: bool = False  # then it has no use for one text, and a fixed cost for each call
     trains: bool = False  # then it takes batches of its own data, and no texts
 
 
 def piped(nlp: Language) -> Runner:
-    return Runner(lambda texts: nlp(texts[0]) if len(texts) == 1 else list(nlp.pipe(texts)))
+    return Runner(lambda texts: nlp(texts[0]) if len(texts) == 1 else drain(nlp.pipe(texts)))
+
+
+def drain(outputs: Iterable[Any]) -> None:
+    """As a stream is used: each output is dropped once it is there."""
+    deque(outputs, maxlen=0)
+
+
+def used_up(inputs: list[Any]) -> Iterator[Any]:
+    """So that a Doc's annotation is dropped with it."""
+    inputs.reverse()
+    return (inputs.pop() for _ in range(len(inputs)))
 
 
 @dataclass
@@ -37,6 +49,7 @@ class Races:
     classes: str
     entities: str
     lang: str
+    minilm: str
 
     @cached_property
     def checkpoint(self) -> str:
@@ -46,7 +59,7 @@ class Races:
         nlp = spacy.blank(self.lang)
         nlp.add_pipe(factory, config={"model": model} if model else {})
         rows = read(self.entities if "ner" in factory else self.classes, split="train")
-        docs = to_docs(nlp, rows.shuffle(seed=0))
+        docs = to_docs(nlp, sample_rows(rows.shuffle(seed=0), 2000))
         examples = [Example(Doc(nlp.vocab, [t.text for t in doc]), doc) for doc in docs]
         nlp.initialize(lambda: examples)
         return nlp, examples
@@ -58,15 +71,24 @@ class Races:
             nlp.update(batch)
         return piped(nlp)
 
-    def tok2vec(self) -> dict[str, Runner]:
-        def runner(model: dict[str, Any] | None) -> Runner:
-            nlp = self.start("tok2vec", model)[0]
-            layer = nlp.get_pipe("tok2vec")
-            return Runner(
-                lambda docs: list(layer.pipe(docs, batch_size=nlp.batch_size)),
-                lambda texts: list(map(nlp.make_doc, texts)),
-            )
+    def token_vectors(self, model: dict[str, Any] | None) -> Runner:
+        nlp = self.start("tok2vec", model)[0]
+        layer = nlp.get_pipe("tok2vec")
+        return Runner(
+            lambda docs: drain(layer.pipe(used_up(docs), batch_size=nlp.batch_size)),
+            lambda texts: list(map(nlp.make_doc, texts)),
+        )
 
+    def encoders(self) -> dict[str, Runner]:
+        rove = {"@architectures": "rove.Tok2Vec.v1"}
+        runners = {self.checkpoint: self.token_vectors(rove | {"checkpoint": self.checkpoint})}
+        for name in ("sru", "bisru", "lstm", "bilstm", "stacked_bilstm", "cnn", "conv_lstm"):
+            settings = {"preset": "thesis", "encoder": name}
+            runners[name] = self.token_vectors(rove | {"width": 300, "settings": settings})
+        return runners
+
+    def tok2vec(self) -> dict[str, Runner]:
+        runner = self.token_vectors
         rove = {"@architectures": "rove.Tok2Vec.v1"}
         shipped = rove | {"checkpoint": self.checkpoint}
         return {
@@ -104,7 +126,7 @@ class Races:
         from sentence_transformers import SentenceTransformer
 
         return {
-            "MiniLM": Runner(SentenceTransformer(MINILM, device="cpu").encode, truncates=True),
+            "MiniLM": Runner(SentenceTransformer(self.minilm, device="cpu").encode, truncates=True),
             "RoVe": Runner(RoveModel.from_pretrained(self.checkpoint).encode),
             "RoVe, int8": Runner(
                 RoveModel.from_pretrained(self.checkpoint, precision="int8").encode
@@ -121,9 +143,9 @@ class Races:
                 for batch in minibatch(sorted(texts, key=len), 32):
                     model(**tokenizer(batch, padding=True, truncation=True, return_tensors="pt"))
 
-            return Runner(run, truncates=name == MINILM)
+            return Runner(run, truncates=name == self.minilm)
 
-        return {"MiniLM": runner(MINILM), "RoVe": runner(pretrained_path(self.checkpoint))}
+        return {"MiniLM": runner(self.minilm), "RoVe": runner(pretrained_path(self.checkpoint))}
 
     def normalizer(self) -> dict[str, Runner]:
         hardened = spacy.load("en_core_web_sm")

@@ -1,6 +1,7 @@
 """The fixed-length projection beside truncation, padding and the mean, under three small models."""
 
 import time
+import zlib
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
@@ -15,10 +16,12 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from hf_rove import Noise, Projection, RoveModel
-from hf_rove.data import read, splits
+from hf_rove.data import splits
+from hf_rove.data.sources import find_files
 from hf_rove.texts import batches_of
 from hf_rove.training.trials import run_trials
 from spacy_rove.cli.options import quiet_libraries
+from spacy_rove.data import read
 
 WIDTH, BATCH = 64, 32
 MODELS = ("GRU", "CNN", "Transformer")
@@ -135,6 +138,8 @@ def main(
 ) -> None:
     """With one fold, the data's own train, dev and test sets are used."""
     shared = {"source": [data, checkpoint, level], "k": k, "cut": cut, "epochs": epochs}
+    files = [file for split in splits(data) for file in find_files(data, split)]
+    shared["content"] = [zlib.crc32(file.read_bytes()) for file in files]
     trials = [
         shared | {"form": form, "model": model, "folds": folds, "fold": fold}
         for form, model, fold in product(FORMS, MODELS, range(folds))

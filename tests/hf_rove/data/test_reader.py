@@ -229,7 +229,7 @@ def test_a_mistyped_path_is_not_taken_for_a_hub_id():
 
 
 def test_a_line_over_the_limit_is_refused(save, monkeypatch):
-    monkeypatch.setattr(record, "MAX_LINE", 50)
+    monkeypatch.setattr(record, "MAX_CHARACTERS", 50)
     with pytest.raises(ValueError, match="line 2 is over 50 characters"):
         read(save("a.txt", "short\n" + "long " * 20))
 
