@@ -12,7 +12,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import PreTrainedModel
-from transformers.utils import logging
+from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, logging
 
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
@@ -128,6 +128,9 @@ class RovePreTrainedModel(PreTrainedModel):
                     RoveTokenizer().save_pretrained(draft)
                 self._save_extras(draft)
             super().save_pretrained(str(draft), *args, **kwargs)
+            is_sharded = (draft / SAFE_WEIGHTS_INDEX_NAME).exists()
+        if is_sharded:  # an earlier whole file would be read in place of the shards
+            Path(folder, SAFE_WEIGHTS_NAME).unlink(missing_ok=True)
 
     def _save_extras(self, folder: Path) -> None:
         """Write files for other libraries."""

@@ -49,7 +49,7 @@ class _Watch:
         self.members = list(chain.from_iterable(self.views))  # held, so that no id is used again
         self.weights = list(module.parameters())
         self.counted = [weight for weight in self.weights if not weight.is_inference()]
-        self.firsts = [
+        self.firsts: list[Any] = [
             w.detach().numpy().reshape(-1)[:8] for w in self.weights if w.is_contiguous()
         ]
         self.stamp = self._stamp()

@@ -51,7 +51,7 @@ class RoveModel(RovePreTrainedModel):
         )
         self.reranker = Reranker(width, config.lexicon_width) if config.rerank_after else None
         # The gated blocks leave a raw residual sum; the thesis's layers end in a linear layer.
-        self.norm = nn.LayerNorm(width) if config.encoder == "gated_bisru" else nn.Identity()
+        self.norm: Any = nn.LayerNorm(width) if config.encoder == "gated_bisru" else nn.Identity()
         self.pooler = WeightedPooling(width) if config.pooling == "weighted" else MeanPooling()
         self.engine: Derived[ContextEngine] = Derived()
         self.pool_engine: Derived[PoolEngine] = Derived()
@@ -111,7 +111,8 @@ class RoveModel(RovePreTrainedModel):
 
     def pool(self, states: Tensor, starts: np.ndarray) -> Tensor:
         """`(texts, width)` vectors. Texts with no words share one constant vector."""
-        if not self.training and is_cpu_prediction(states):
+        fits = states.shape[1:] == (self.config.hidden_size,)
+        if fits and not self.training and is_cpu_prediction(states):
             check_starts(starts, len(states))
             engine = self.pool_engine.get(lambda: PoolEngine(self.pooler), self.pooler)
             return torch.from_numpy(engine(array(states), starts))

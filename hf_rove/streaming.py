@@ -1,7 +1,7 @@
 """Word vectors for a text that is still arriving."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from torch import Tensor
@@ -30,6 +30,7 @@ class WordStream:
         with self.model.predicting():
             table, rows = self.model.words(words)
             states = table.vectors[rows]
-            for depth, layer in enumerate(self.model.layers if len(states) else ()):
+            layers: Any = self.model.layers if len(states) else ()
+            for depth, layer in enumerate(layers):
                 states, self.cells[depth] = layer.resume(states, self.cells[depth])
             return states.float().cpu().numpy()

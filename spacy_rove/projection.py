@@ -25,6 +25,7 @@ def _forward(layer: Model[Any, Any], arrays: list[Floats2d], is_train: bool) -> 
 
     def backprop(gradient: Floats2d) -> list[Floats2d]:
         send_gradient(rows, gradient)
+        assert states.grad is not None
         return layer.ops.xp.split(torch2xp(states.grad), starts[1:-1].tolist())
 
     return layer.ops.asarray(torch2xp(rows)), backprop

@@ -45,6 +45,10 @@ class Parse(NamedTuple):
         pairs = zip(row["lemmas"], row["tokens"], strict=True)
         lemmas = [token if lemma == "_" else lemma for lemma, token in pairs]
         heads = [head - 1 if head else i for i, head in enumerate(row["heads"])]
+        if not all(0 <= head < len(heads) for head in heads):
+            raise ValueError(
+                f"the heads of {row['tokens'][:9]} point outside it; count them from 1"
+            )
         return cls(lemmas, row["upos"], heads, row["deps"])
 
     def clause(self, slots: Slots, language: str | None = None) -> Clause:

@@ -25,7 +25,7 @@ class Profiles:
         self.words, self.totals = words, totals
         self.ids = {word: i for i, word in enumerate(words)}
         self.filled = np.array([i for word, i in self.ids.items() if word], int)
-        self.rove = rove if len(self.filled) else None
+        self.rove: Any = rove if len(self.filled) else None
 
     def take(self, counts: np.ndarray) -> "Profiles":
         """`counts` is `(words, rank)`: each word's sightings, shared among factors."""
@@ -68,7 +68,7 @@ class Profiles:
         """The mean profile of the nearest other entries; by default, for the slot's own words."""
         return _shares((self._own_graph if words is None else self._graph(words)) @ self.counts)
 
-    def _ids_of(self, options: list[list[str]]) -> np.ndarray:
+    def _ids_of(self, options: Sequence[Sequence[str]]) -> np.ndarray:
         return np.array([[self.ids.get(word, -1) for word in row] for row in options])
 
     def _graph(self, words: Sequence[str]) -> sparse.csr_array:

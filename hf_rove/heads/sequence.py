@@ -68,14 +68,14 @@ class RoveForSequenceClassification(RoveForTask):
         return torch.where(is_pair, 0.25, 1) * mean_texts(features, row_starts) + is_pair * compared
 
     def _text_features(self, states: Tensor, starts: np.ndarray) -> Tensor:
-        pooling, pool, rows = self.config.head_pooling, self.rove.pool, None
+        pooling, rows = self.config.head_pooling, None
+        pool: Any = self.rove.pool if self.context is None else mean_texts
         if pooling == "projection":
             rows = self.projection.of_states(states, starts).flatten(0, 1)
         if self.context is not None:
             if rows is not None:  # it reads the projection's rows in place of the words
                 states, starts = rows, np.arange(len(starts)) * self.projection.k
             states = rows = self.context(states, starts)
-            pool = mean_texts
         if pooling in ("max", "last"):
             return (max_texts if pooling == "max" else last_texts)(states, starts)
         sentences = F.normalize(pool(states, starts).to(states.dtype)) * self.width**0.5

@@ -86,7 +86,7 @@ class Projection:
 def _like(scores: np.ndarray, principal: np.ndarray) -> np.ndarray:
     """With PCA's signs and overall size, so that the rows add up and do not cancel."""
     signs = np.where((scores * principal).sum(1, keepdims=True) < 0, -1, 1).astype(np.float32)
-    return scores * signs * (np.linalg.norm(principal) / max(np.linalg.norm(scores), 1e-30))
+    return scores * signs * (np.linalg.norm(principal) / (np.linalg.norm(scores) + 1e-30))
 
 
 def fuse(results: list[np.ndarray]) -> np.ndarray:

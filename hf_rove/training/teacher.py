@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from hf_rove.dense import Dense
+from hf_rove.engine.tile import HAS_INT8
 from hf_rove.files import atomic_file
-from hf_rove.hardware import has_int8
 from hf_rove.training.corpus import read_shard
 from hf_rove.words.splitting import word_spans
 
@@ -31,7 +31,7 @@ class _QuickLinear(Dense):
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__(linear.in_features, linear.out_features)
-        self.weight, self.bias, self.int8 = linear.weight, linear.bias, has_int8()
+        self.weight, self.bias, self.int8 = linear.weight, linear.bias, HAS_INT8
 
     def forward(self, rows: Tensor) -> Tensor:  # type: ignore[override]
         return super().forward(rows.flatten(0, -2)).unflatten(0, rows.shape[:-1])

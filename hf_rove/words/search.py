@@ -50,8 +50,8 @@ class Matches(NamedTuple):
 
 def build_index(entries: Spellings, priors: np.ndarray, order: np.ndarray) -> Index:
     """`entries` come in order of falling frequency, and `order` gives their own numbers."""
-    tables = _build(entries.codes, entries.starts, BASES)
-    return Index(entries.codes, entries.starts, priors, *tables, order)
+    letters, buckets, postings = _build(entries.codes, entries.starts, BASES)
+    return Index(entries.codes, entries.starts, priors, letters, buckets, postings, order)
 
 
 def search(words: Spellings, index: Index, costs: np.ndarray) -> Matches:

@@ -19,6 +19,9 @@ def filled(config: Config | str | Path, overrides: Mapping[str, Any]) -> Config:
         whole = load_model_from_config(given, auto_fill=True, validate=False).config
     except ConfigValidationError as error:
         raise ValueError(f"cannot use this config: {error}") from error
+    for name, block in given["components"].items():
+        if "source" in block:  # filled in, it would start from random weights
+            whole["components"][name] = block
     return with_values(whole, overrides)
 
 

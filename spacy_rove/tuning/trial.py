@@ -89,7 +89,8 @@ def score(nlp: Language, examples: list[Example]) -> tuple[float, str]:
     """The config's weighted score, and a 1 or 0 for whether each Doc is wholly right."""
     for example, doc in zip(examples, nlp.pipe([own.predicted for own in examples]), strict=True):
         example.predicted = doc
-    scores, weights = {}, nlp.config["training"]["score_weights"]
+    scores: dict[str, Any] = {}
+    weights = nlp.config["training"]["score_weights"]
     for _, pipe in nlp.pipeline:
         scores |= pipe.score(examples) if hasattr(pipe, "score") else {}
     total = sum(w * (scores.get(name) or 0.0) for name, w in weights.items() if w)

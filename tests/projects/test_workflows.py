@@ -92,7 +92,7 @@ def test_aspects(run):
 
 
 def test_speed(run):
-    run("speed", "interfaces", "noise", races="textcat,training")
+    run("speed", "interfaces", "noise", races="textcat,training --repeats 1")
     results = json.loads(Path("metrics/interfaces.json").read_text())
     assert {race: next(iter(own.values()))["ratio"] for race, own in results.items()} == {
         "textcat": 1,
@@ -123,7 +123,7 @@ def test_thesis(run):
 
 def test_projection_and_tuning(run, checkpoint):
     factors = " --set training.max_steps=2 --factor training.dropout=0.1,0.2 --splits 1"
-    run("textcat", "long-texts", "tuning", checkpoint=checkpoint, factors=factors, jobs=1,
+    run("textcat", "long-texts", "tuning", checkpoint=str(checkpoint), factors=factors, jobs=1,
         k=2, folds="1 --epochs 1")  # fmt: skip
     assert Path("metrics/projection.md").read_text().count("\n") == 2 + 5
     assert "Grid search, 2 settings" in Path("metrics/tuning.md").read_text()
