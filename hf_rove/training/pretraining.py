@@ -1,5 +1,6 @@
 """The pretraining loop, on `accelerate`."""
 
+import json
 import time
 from collections import Counter
 from pathlib import Path
@@ -55,7 +56,7 @@ def pretrain(
 
 def _claim(work: Path, recipe: Recipe) -> None:
     path = work / "recipe.json"
-    if path.exists() and path.read_text("utf-8") == recipe.to_json():
+    if path.exists() and json.loads(path.read_bytes()) == json.loads(recipe.to_json()):
         return
     if work.exists() and any(work.iterdir()):
         raise ValueError(

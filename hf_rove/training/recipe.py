@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from hf_rove.noise import Noise
 
 RECIPE_VERSION = 1
@@ -86,17 +88,17 @@ class Recipe:
     @classmethod
     def load(cls, path: str | Path, root: str | Path = ".") -> "Recipe":
         """A source's text is looked for under `root` first."""
-        settings = json.loads(Path(path).read_bytes())
         try:
-            sources = [Source(**source) for source in settings["sources"]]
-            for source in (source for source in sources if source.text != LEXICON):
+            settings = json.loads(Path(path).read_bytes())
+            recipe = TypeAdapter(cls).validate_python(settings, extra="forbid")
+            for source in (source for source in recipe.sources if source.text != LEXICON):
                 names = [source.text] if isinstance(source.text, str) else source.text
                 source.text = [str(Path(root, n)) if Path(root, n).exists() else n for n in names]
-            return cls(**settings | {"sources": sources})
-        except (TypeError, KeyError) as error:
+        except (TypeError, ValueError) as error:
             raise ValueError(
                 f"{path} is not a recipe ({error}); see docs/pretraining.md"
             ) from error
+        return recipe
 
 
 def names_files(text: Any) -> bool:

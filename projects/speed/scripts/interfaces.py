@@ -15,7 +15,7 @@ from races import Runner
 
 from hf_rove import Noise
 from hf_rove.data import read
-from hf_rove.words.cache import WordCache
+from hf_rove.words.base import Embedder
 from spacy_rove.cli.options import quiet_libraries
 
 N_SINGLE, LONG_WORDS = 200, 20_000
@@ -33,17 +33,27 @@ def speed(runner: Runner, texts: list[str], cold: bool = True) -> float:
     inputs = runner.prepare(texts)
     if runner.trains:
         texts = [example.text for example in inputs]
-    if cold:
-        for cache in (o for o in gc.get_objects() if type(o) is WordCache):
-            cache.forget()
+    for embedder in runner.embedders if cold else ():
+        with torch.no_grad():
+            embedder.cache.get(embedder.new_cache, embedder).forget()
     gc.collect()
     return sum(len(text.split()) for text in texts) / seconds(runner, inputs)
+
+
+def warm_up(runners: list[Runner], texts: list[str]) -> None:
+    """Load and compile everything, find the word caches, and hide it all from the collector."""
+    for runner in runners:
+        runner.run(runner.prepare(texts[:32])[:64])
+    gc.collect()
+    embedders = [own for own in gc.get_objects() if issubclass(type(own), Embedder)]
+    gc.freeze()
+    for runner in runners:
+        runner.embedders = embedders
 
 
 def measure(runner: Runner, clean: list[str], turn: int, budget: float) -> dict[str, float]:
     """A runner that would take over `budget` seconds gets a part of the text."""
     texts, others = (Noise(0.1, turn, epoch=epoch).batch(clean) for epoch in (0, 1))
-    runner.run(runner.prepare(others[:32])[:64])
     guess = speed(runner, others[:64])
     if runner.trains:
         return {"batch": guess}
@@ -82,6 +92,7 @@ def main(
     print("|---" * 8 + "|")
     for race in races.split(","):
         runners = getattr(field, race)()
+        warm_up([*runners.values()], clean)
         turns = [
             {name: measure(runner, clean, turn, budget) for name, runner in runners.items()}
             for turn in range(repeats)
@@ -94,6 +105,7 @@ def main(
             shapes |= dict.fromkeys(("ratio", "median", "p99"), ".2f")
             cells = [format(own[key], shape) if key in own else "" for key, shape in shapes.items()]
             print(f"| {race} | {name} | {' | '.join(cells)} |", flush=True)
+    gc.unfreeze()
     if output:
         output.write_text(json.dumps(results, indent=2) + "\n")
 

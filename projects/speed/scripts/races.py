@@ -27,6 +27,7 @@ class Runner:
     truncates: bool = False  # then it cannot race on a long document
     in_bulk: bool = False  # then it has no use for one text, and a fixed cost for each call
     trains: bool = False  # then it takes batches of its own data, and no texts
+    embedders: Iterable[Any] = ()  # whose caches are emptied for a cold run
 
 
 def piped(nlp: Language) -> Runner:
