@@ -81,7 +81,7 @@ def _sample(lines: Iterable[str]) -> str:
     """Whole lines, since half a quoted cell would look like bare quotes."""
     sample = ""
     for line in islice(lines, 300):
-        sample += line
+        sample += line.replace("\0", "")  # CleverCSV refuses it
         if len(sample) > 50_000:
             break
     return sample

@@ -7,7 +7,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
@@ -50,6 +50,8 @@ JUNK = st.binary(max_size=3) | st.sampled_from(
 
 @pytest.mark.parametrize("name", FILES)
 @given(st.lists(st.tuples(st.floats(0, 1), st.integers(0, 8), JUNK), min_size=1, max_size=3))
+@example([(0.0, 0, b"\0")])  # Arrow and gzip complain with an OSError
+@example([(0.0, 0, b"\0"), (0.0, 0, b'"')])  # CleverCSV has an error of its own
 def test_a_damaged_file_is_read_or_named(tmp_path_factory, name, edits):
     content, path = FILES[name], tmp_path_factory.getbasetemp() / name
     for place, n_cut, junk in edits:
