@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import safetensors.torch
@@ -12,9 +15,9 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import PreTrainedModel
-from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, logging
+from transformers.utils import logging
 
-from hf_rove.configuration import RoveConfig
+from hf_rove.configuration import PRECISIONS, RoveConfig, choose
 from hf_rove.dense import Dense
 from hf_rove.derived import Derived
 from hf_rove.engine.tile import HAS_INT8
@@ -30,12 +33,19 @@ if hasattr(os, "register_at_fork"):
 
 # The base model's modules. A checkpoint that lacks any of their weights is refused.
 _BASE_PARTS = ("words.", "layers.", "reranker.", "norm.", "pooler.")
+_SHAPING = {
+    "preset", "hidden_size", "embedder", "n_begin", "n_end", "n_buckets", "lexicon_width",
+    "intermediate_size", "encoder", "num_hidden_layers", "rerank_after", "pooling",
+}  # fmt: skip
+_MODE_LOCK = threading.Lock()
+_WEIGHT_FILES = re.compile(r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?")
 
 
 class RovePreTrainedModel(PreTrainedModel):
     config_class = RoveConfig
     base_model_prefix = "rove"
     accepts_loss_kwargs = False
+    _n_predicting = 0  # threads that found the model in training mode, and hold it out of it
     _keep_in_fp32_modules_strict = ["priors", "costs", "scales"]
 
     def _init_weights(self, module: Any) -> None:
@@ -45,6 +55,7 @@ class RovePreTrainedModel(PreTrainedModel):
 
     def post_init(self) -> None:
         super().post_init()
+        self.config.check()
         self.set_precision(self.config.precision)
         self._freeze()
 
@@ -59,8 +70,8 @@ class RovePreTrainedModel(PreTrainedModel):
 
     def set_precision(self, precision: str) -> Self:
         """Choose the arithmetic of prediction on a CPU; "auto" is int8 where that is quicker."""
+        choose("precision", precision, PRECISIONS)
         self.config.precision = precision
-        self.config.check()
         for module in self.modules():
             if isinstance(module, Dense):
                 module.int8 = precision == "int8" or (precision == "auto" and HAS_INT8)
@@ -77,19 +88,22 @@ class RovePreTrainedModel(PreTrainedModel):
     @contextmanager
     def predicting(self) -> Iterator[None]:
         """No dropout and no gradients, whatever mode the model is in."""
-        was_training = self.training
-        if was_training:
-            self.eval()
+        with _MODE_LOCK:
+            if holds := self.training or self._n_predicting > 0:
+                self.eval()._n_predicting += 1
         try:
             with torch.inference_mode():
                 yield
         finally:
-            if was_training:
-                self.train()
+            if holds:
+                with _MODE_LOCK:
+                    self._n_predicting -= 1
+                    self.train(not self._n_predicting)
 
     @classmethod
-    def from_pretrained(cls, name: Any, *args: Any, **kwargs: Any) -> Any:
-        """`name` is a shipped name, a folder or a Hub id."""
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """From a shipped name, a folder or a Hub id."""
+        name, changed = pretrained_model_name_or_path, sorted(_SHAPING & {*kwargs})
         wants_info = kwargs.pop("output_loading_info", False)
         may_resize = kwargs.get("ignore_mismatched_sizes")
         kwargs |= dict.fromkeys(
@@ -101,6 +115,11 @@ class RovePreTrainedModel(PreTrainedModel):
             raise ValueError(_damaged(name, str(error))) from error
         absent = {*info["missing_keys"], *(key for key, *_ in info["mismatched_keys"])}
         if lost := sorted(k for k in absent if k.removeprefix("rove.").startswith(_BASE_PARTS)):
+            if changed:
+                raise ValueError(
+                    f"the weights in {name} do not fit the {', '.join(changed)} that you set; "
+                    "leave that out, or start from random weights"
+                )
             raise ValueError(_damaged(name, f"{', '.join(lost[:3])}: missing or misshapen"))
         if info["mismatched_keys"] and not may_resize:
             raise ValueError(
@@ -113,24 +132,30 @@ class RovePreTrainedModel(PreTrainedModel):
         model._loaded(name)
         return (model, info) if wants_info else model
 
-    def save_pretrained(self, folder: Any, *args: Any, int8: bool = False, **kwargs: Any) -> None:
-        """Save the model with its tokenizer.
+    def save_pretrained(
+        self, save_directory: Any, *args: Any, int8: bool = False, **kwargs: Any
+    ) -> None:
+        """Save the model with its tokenizer. A failure leaves an earlier checkpoint as it was.
 
         With `int8`, tables take 8 bits and matrices 16, which makes the folder a quarter the size.
         """
+        folder, pushes = Path(save_directory), kwargs.pop("push_to_hub", False)
         if int8:
             kwargs["state_dict"] = self._small_state()
-        if kwargs.get("push_to_hub"):
-            kwargs.setdefault("repo_id", Path(folder).name)
         with atomic_files(folder) as draft:
             if self.should_save_on_this_rank(kwargs.get("is_main_process", True)):
-                if not Path(folder, "tokenizer_config.json").exists():
+                if not (folder / "tokenizer_config.json").exists():
                     RoveTokenizer().save_pretrained(draft)
                 self._save_extras(draft)
             super().save_pretrained(str(draft), *args, **kwargs)
-            is_sharded = (draft / SAFE_WEIGHTS_INDEX_NAME).exists()
-        if is_sharded:  # an earlier whole file would be read in place of the shards
-            Path(folder, SAFE_WEIGHTS_NAME).unlink(missing_ok=True)
+            written = {path.name for path in draft.glob("model*")}
+        for path in folder.glob("model*") if written else ():
+            if path.name not in written and _WEIGHT_FILES.fullmatch(path.name):
+                path.unlink()  # of an earlier save in other shards
+        if pushes:  # last, so that a failed upload costs nothing
+            with TemporaryDirectory() as scratch:
+                settings = {"repo_id": folder.name, "push_to_hub": True} | kwargs
+                super().save_pretrained(scratch, *args, **settings)
 
     def _save_extras(self, folder: Path) -> None:
         """Write files for other libraries."""

@@ -47,7 +47,7 @@ class _Settings(PreTrainedConfig):
 
 
 class RoveConfig(_Settings):
-    """Every setting is described in docs/model.md. Those given win over the `preset`'s."""
+    """docs/model.md describes the settings. Those given win over the `preset`'s."""
 
     model_type = "rove"
 
@@ -88,14 +88,14 @@ class RoveConfig(_Settings):
                 f"version {FORMAT_VERSION}; upgrade spacy-rove"
             )
         encoders = import_module("hf_rove.encoders").ENCODERS
-        _choose("encoder", self.encoder, encoders)
-        _choose("head_encoder", self.head_encoder, (None, *encoders))
-        _choose("head_pooling", self.head_pooling, ("sentence", "max", "last", "projection"))
-        _choose("frozen", self.frozen, (None, "tables", "base"))
-        _choose("embedder", self.embedder, import_module("hf_rove.words.embedders").EMBEDDERS)
-        _choose("pooling", self.pooling, ("mean", "weighted"))
-        _choose("aspect_method", self.aspect_method, ("abae", "contrastive"))
-        _choose("precision", self.precision, PRECISIONS)
+        choose("encoder", self.encoder, encoders)
+        choose("head_encoder", self.head_encoder, (None, *encoders))
+        choose("head_pooling", self.head_pooling, ("sentence", "max", "last", "projection"))
+        choose("frozen", self.frozen, (None, "tables", "base"))
+        choose("embedder", self.embedder, import_module("hf_rove.words.embedders").EMBEDDERS)
+        choose("pooling", self.pooling, ("mean", "weighted"))
+        choose("aspect_method", self.aspect_method, ("abae", "contrastive"))
+        choose("precision", self.precision, PRECISIONS)
         if self.cased and self.embedder not in _TABLES:
             raise ValueError(f"cased is for the embedders {', '.join(_TABLES)}; leave it out")
         hashed = self.embedder.startswith(("subwords", "floret"))
@@ -126,10 +126,10 @@ class RoveConfig(_Settings):
 
 def _with_preset(settings: dict[str, Any]) -> dict[str, Any]:
     preset = settings.pop("preset", "default")
-    _choose("preset", preset, PRESETS)
+    choose("preset", preset, PRESETS)
     return PRESETS[preset] | settings
 
 
-def _choose(setting: str, value: str | None, choices: Any) -> None:
+def choose(setting: str, value: str | None, choices: Any) -> None:
     if value not in choices:
         raise ValueError(f"{setting} is {value!r}; choose from {', '.join(map(str, choices))}")

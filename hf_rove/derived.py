@@ -21,11 +21,11 @@ class Derived(Generic[T]):
     def clear(self) -> None:
         self._held: tuple[_Watch, T] | None = None
 
-    def get(self, make: Callable[[], T], module: nn.Module) -> T:
-        """The value that `make` computes from `module`."""
+    def get(self, make: Callable[[], T], module: nn.Module, skip: nn.Module | None = None) -> T:
+        """The value that `make` computes from `module`, apart from its child `skip`."""
         held = self._held
         if held is None or held[0].has_changed():
-            held = self._held = (_Watch(module), make())
+            held = self._held = (_Watch(module, skip), make())
         return held[1]
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
@@ -43,12 +43,13 @@ class _Watch:
     optimisers. So it also reads each weight's first numbers, which a training step moves.
     """
 
-    def __init__(self, module: nn.Module) -> None:
-        parts = [part for own in module.modules() for part in _parts(own)]
-        self.views = [part.values() for part in parts if part]
+    def __init__(self, module: nn.Module, skip: nn.Module | None) -> None:
+        children = [child for child in module.children() if child is not skip]
+        modules = [module, *(own for child in children for own in child.modules())]
+        self.views = [part.values() for own in modules for part in _parts(own) if part]
         self.members = list(chain.from_iterable(self.views))  # held, so that no id is used again
-        self.weights = list(module.parameters())
-        self.counted = [weight for weight in self.weights if not weight.is_inference()]
+        self.weights = [own for own in self.members if isinstance(own, nn.Parameter)]
+        self.counted = [w for w in self.members if isinstance(w, Tensor) and not w.is_inference()]
         self.firsts: list[Any] = [
             w.detach().numpy().reshape(-1)[:8] for w in self.weights if w.is_contiguous()
         ]

@@ -38,11 +38,14 @@ def atomic_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
     with _workspace(Path(folder, "files")) as draft:
         yield draft
         files = [file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.is_file()]
-        for file in files:
-            _flush(draft / file)
-            Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
-        for file in files:
-            (draft / file).replace(Path(folder, file))
+        targets = {draft / file: Path(folder, file) for file in files}
+        for file, target in targets.items():
+            _flush(file)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if target.exists():
+                shutil.copymode(target, file)
+        for file, target in targets.items():
+            file.replace(target)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from hf_rove.dense import is_cpu_prediction, usual_size
 from hf_rove.derived import Derived
 from hf_rove.dropout import Dropout
 from hf_rove.encoders import ENCODERS
+from hf_rove.engine import is_stock
 from hf_rove.engine.context import ContextEngine
 from hf_rove.engine.heads import PoolEngine
 from hf_rove.heads.pooling import MeanPooling, WeightedPooling
@@ -53,7 +54,7 @@ class RoveModel(RovePreTrainedModel):
         # The gated blocks leave a raw residual sum; the thesis's layers end in a linear layer.
         self.norm: Any = nn.LayerNorm(width) if config.encoder == "gated_bisru" else nn.Identity()
         self.pooler = WeightedPooling(width) if config.pooling == "weighted" else MeanPooling()
-        self.engine: Derived[ContextEngine] = Derived()
+        self.engine: Derived[ContextEngine | None] = Derived()
         self.pool_engine: Derived[PoolEngine] = Derived()
         self.post_init()
 
@@ -76,8 +77,7 @@ class RoveModel(RovePreTrainedModel):
 
     def read(self, texts: Texts) -> Reading:
         """Run the model on words that are already split."""
-        if self.is_fused():
-            engine = self.engine.get(lambda: ContextEngine(self), self)
+        if engine := self.fused():
             return Reading(*map(torch.from_numpy, engine(texts)))
         check_starts(texts.starts, len(texts.words))
         table, rows = self.words(*texts)
@@ -87,13 +87,17 @@ class RoveModel(RovePreTrainedModel):
         parts = [self.contextualize(table.select(rows[span]), starts) for span, starts in spans]
         return Reading(*map(torch.cat, zip(*parts, strict=True)))
 
-    def is_fused(self) -> bool:
-        """Whether `hf_rove.engine` can do the work: prediction on a CPU, by gated blocks."""
+    def fused(self) -> ContextEngine | None:
+        """The engine, where it can do the work: prediction on a CPU, by gated blocks."""
         gains = getattr(self.norm, "weight", None)  # only they have it
         if self.training or gains is None or not is_cpu_prediction(gains):
             self.engine.clear()  # a training step may follow
-            return False
-        return self.config.num_hidden_layers > 0 and self.config.embedder != "characters"
+            return None
+        return self.engine.get(self._fuse, self)
+
+    def _fuse(self) -> ContextEngine | None:
+        is_usual = len(self.layers) and self.config.embedder != "characters" and is_stock(self)
+        return ContextEngine(self) if is_usual else None
 
     def contextualize(self, words: Words, starts: np.ndarray) -> Reading:
         n = len(words.vectors)
@@ -112,15 +116,18 @@ class RoveModel(RovePreTrainedModel):
     def pool(self, states: Tensor, starts: np.ndarray) -> Tensor:
         """`(texts, width)` vectors. Texts with no words share one constant vector."""
         fits = states.shape[1:] == (self.config.hidden_size,)
-        if fits and not self.training and is_cpu_prediction(states):
+        if fits and is_cpu_prediction(states) and self.fused():
             check_starts(starts, len(states))
-            engine = self.pool_engine.get(lambda: PoolEngine(self.pooler), self.pooler)
-            return torch.from_numpy(engine(array(states), starts))
+            return torch.from_numpy(self.pool_fused(array(states), starts))
         pooled = self.pooler(states, starts)
         empty = starts[1:] == starts[:-1]
         if empty.any():
             pooled = pooled.masked_fill(torch.from_numpy(empty).to(pooled.device)[:, None], 1.0)
         return pooled
+
+    def pool_fused(self, states: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        pooler = self.pooler
+        return self.pool_engine.get(lambda: PoolEngine(pooler), pooler)(states, starts)
 
     def encode(self, texts: str | Iterable[str], batch_size: int = 256) -> np.ndarray:
         """Sentence vectors: float32 `(texts, width)` with unit rows, or `(width,)` for a string."""

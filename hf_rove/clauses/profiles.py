@@ -30,6 +30,7 @@ class Profiles:
     def take(self, counts: np.ndarray) -> "Profiles":
         """`counts` is `(words, rank)`: each word's sightings, shared among factors."""
         empty = counts[self.ids[""]] if "" in self.ids else 0
+        empty = empty if len(self.filled) else 0  # then nothing is known of any filler
         self.counts, self.overall = counts, _shares(counts.sum(0, dtype=float) - empty)
         return self
 

@@ -58,9 +58,12 @@ class ClauseStore:
             _add(db, clauses)
 
     def add_corpus(
-        self, rows: Iterable[Any], extract: Callable[[list[Any]], Iterable[Clause]]
+        self,
+        rows: Iterable[Any],
+        extract: Callable[[list[Any]], Iterable[Clause]],
+        key: Callable[[Any], Any] = lambda row: row,
     ) -> int:
-        """Count the clauses of JSON-like `rows`, and return how many rows were new.
+        """Count the clauses of `rows`, and return how many were new. `key` makes a row JSON data.
 
         Each chunk is stored with a digest of the corpus up to its end. So a corpus that is given
         again, after a stop or with rows added at its end, is counted once.
@@ -68,14 +71,15 @@ class ClauseStore:
         stream, before, n_new = iter(rows), "", 0
         waiting: list[Any] = []
         while waiting := waiting + list(islice(stream, _CHUNK - len(waiting))):
+            keys = list(map(key, waiting))
             with self._open() as db:
                 known = db.execute("SELECT n_rows, after FROM counted WHERE before = ?", [before])
-                same = [(n, after) for n, after in known if _digest(before, waiting[:n]) == after]
-                n, after = max(same, default=(len(waiting), _digest(before, waiting)))
-                if not same:
-                    _add(db, extract(waiting))
+                same = [(n, after) for n, after in known if _digest(before, keys[:n]) == after]
+                n, after = max(same, default=(len(waiting), _digest(before, keys)))
+                # Rows that gave nothing, as under the wrong parser, may be given again.
+                if not same and _add(db, extract(waiting)):
                     db.execute("INSERT INTO counted VALUES (?, ?, ?)", [before, n, after])
-                    n_new += n
+                n_new += n * (not same)
             before, waiting = after, waiting[n:]
         return n_new
 
@@ -103,8 +107,10 @@ class ClauseStore:
             raise ValueError(f"cannot use the clause store {self.path}: {error}") from error
 
 
-def _add(db: sqlite3.Connection, clauses: Iterable[Clause]) -> None:
-    db.executemany(_ADD, [(*clause, n) for clause, n in sorted(Counter(clauses).items())])
+def _add(db: sqlite3.Connection, clauses: Iterable[Clause]) -> int:
+    rows = [(*clause, n) for clause, n in sorted(Counter(clauses).items())]
+    db.executemany(_ADD, rows)
+    return len(rows)
 
 
 def _digest(before: str, rows: list[Any]) -> str:

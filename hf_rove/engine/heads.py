@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from hf_rove.engine.context import ContextEngine
 from hf_rove.engine.linear import CHUNK, NO_NORM, Matrix, Norm, apply, floats, pack
 from hf_rove.engine.threads import in_parts
 from hf_rove.jit import array, kernel
-from hf_rove.texts import Texts
 
 
 class PoolEngine:
@@ -28,11 +26,10 @@ class SequenceEngine:
     """The logits of `RoveForSequenceClassification`, for rows of one text."""
 
     def __init__(self, model: Any) -> None:
-        self.read, self.pool = ContextEngine(model.rove), PoolEngine(model.rove.pooler)
+        self.pool = model.rove.pool_fused
         self.classifier = pack(model.classifier.weight, model.classifier.bias, int8=False)
 
-    def __call__(self, texts: Texts) -> np.ndarray:
-        states, starts = self.read(texts)[0], texts.starts
+    def __call__(self, states: np.ndarray, starts: np.ndarray) -> np.ndarray:
         return _classify(self.pool(states, starts), states, starts, NO_NORM, self.classifier)
 
 
@@ -40,11 +37,9 @@ class TokenEngine:
     """The emissions of `RoveForTokenClassification`."""
 
     def __init__(self, model: Any) -> None:
-        self.read = ContextEngine(model.rove)
         self.matrices = NO_NORM, model.window.pack(), model.classifier.pack()
 
-    def __call__(self, texts: Texts) -> np.ndarray:
-        states, starts = self.read(texts)[0], texts.starts
+    def __call__(self, states: np.ndarray, starts: np.ndarray) -> np.ndarray:
         out = np.empty((len(states), self.matrices[-1].n_outputs), np.float32)
         in_parts(lambda a, b: _emit(states, starts, *self.matrices, a, b, out), len(states))
         return out

@@ -1,8 +1,8 @@
 """Share a kernel's work among threads. The kernels hold no GIL."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from threading import Thread
 
 import torch
 
@@ -16,8 +16,20 @@ def in_parts(work: Callable[[int, int], object], n_rows: int) -> None:
         work(0, n_rows)
         return
     own, *others = pairwise(n_rows * part // n_parts for part in range(n_parts + 1))
-    with ThreadPoolExecutor(len(others)) as pool:  # a pool that is kept would not survive a fork
-        futures = [pool.submit(work, *bounds) for bounds in others]
-        work(*own)
-        for future in futures:
-            future.result()
+    errors: list[BaseException] = []
+
+    def run(*bounds: int) -> None:
+        try:
+            work(*bounds)
+        except BaseException as error:
+            errors.append(error)
+
+    # Not a pool: a kept one would not survive a fork, and none takes work once main has ended.
+    threads = [Thread(target=run, args=bounds) for bounds in others]
+    for thread in threads:
+        thread.start()
+    run(*own)
+    for thread in threads:
+        thread.join()
+    if errors:
+        raise errors[0]

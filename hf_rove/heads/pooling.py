@@ -79,4 +79,4 @@ class WeightedPooling(nn.Module):
 
     def _weights(self, states: Tensor) -> Tensor:
         weight, bias = self.importance.weight[0], self.importance.bias
-        return F.softplus(torch.addmv(bias, states.to(weight), weight)).to(states.dtype)
+        return F.softplus((states.to(weight) * weight).sum(1) + bias).to(states.dtype)

@@ -89,8 +89,12 @@ class RoveForSequenceClassification(RoveForTask):
         return self.classifier(self.dropout(features))
 
     def fuse(self) -> SequenceEngine | None:
-        is_usual = self.context is None and self.config.head_pooling == "sentence"
-        return SequenceEngine(self) if is_usual else None
+        is_usual = self.config.head_pooling == "sentence"
+        return (
+            SequenceEngine(self)
+            if is_usual and self.has_stock_head(nn.Linear, 2 * self.width)
+            else None
+        )
 
     def losses(self, logits: Tensor, labels: Any, starts: np.ndarray) -> Tensor:
         labels, config = torch.as_tensor(labels, device=logits.device), self.config

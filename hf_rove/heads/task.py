@@ -12,6 +12,7 @@ from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
 from hf_rove.derived import Derived
 from hf_rove.encoders import ENCODERS
+from hf_rove.engine import is_stock
 from hf_rove.modeling import RoveModel
 from hf_rove.texts import Texts
 
@@ -55,6 +56,19 @@ class RoveForTask(RovePreTrainedModel):
         """The engine's form of `features` and `classify`, if it has one for this head."""
         raise NotImplementedError
 
+    def has_stock_head(self, kind: Any, n_features: int) -> bool:
+        """Users replace classifiers and override methods, and the kernels check no sizes."""
+        homes = (self.features.__module__, self.classify.__module__)
+        own: Any = self.classifier
+        return (
+            self.context is None
+            and is_stock(self)
+            and all(home.startswith("hf_rove.") for home in homes)
+            and type(own) is kind
+            and own.bias is not None
+            and own.in_features == n_features
+        )
+
     def losses(self, logits: Tensor, labels: Any, starts: np.ndarray) -> Tensor:
         """`(rows,)`"""
         raise NotImplementedError
@@ -67,10 +81,10 @@ class RoveForTask(RovePreTrainedModel):
     def logits(self, texts: Texts, row_starts: np.ndarray | None = None) -> Tensor:
         """From words that are already split. By default each text is a row."""
         is_single = row_starts is None or len(row_starts) == len(texts.starts)
-        if (is_single or self.labels_words) and self.rove.is_fused():
-            engine = self.engine.get(self.fuse, self)
-            if engine is not None:
-                return torch.from_numpy(engine(texts))
+        if (is_single or self.labels_words) and (read := self.rove.fused()):
+            head = self.engine.get(self.fuse, self, skip=self.rove)
+            if head is not None:
+                return torch.from_numpy(head(read(texts)[0], texts.starts))
         if row_starts is None:
             row_starts = np.arange(len(texts.starts))
         features = self.features(self.rove.read(texts).states, texts.starts, row_starts)

@@ -71,7 +71,7 @@ class RoveForTokenClassification(RoveForTask):
         return self.classifier(self.dropout(features))
 
     def fuse(self) -> TokenEngine | None:
-        return TokenEngine(self) if self.context is None else None
+        return TokenEngine(self) if self.has_stock_head(Dense, self.width) else None
 
     def losses(self, logits: Tensor, labels: Any, starts: np.ndarray) -> Tensor:
         return self.crf(logits, starts, self.crf.scheme.allowed(np.asarray(labels)))

@@ -10,7 +10,7 @@ from os.path import commonprefix
 import numpy as np
 
 from hf_rove.jit import lean_kernel
-from hf_rove.words.alphabet import BASES, N_SLOTS, SLOTS, code_points
+from hf_rove.words.alphabet import N_SLOTS, SLOTS, code_points
 
 DROP, ADD, UNDOUBLE, DOUBLE, SWAP = range(N_SLOTS, N_SLOTS + 5)
 N_COST_ROWS = N_SLOTS + 5
@@ -64,12 +64,6 @@ def _single_edit(wrong: str, right: str) -> tuple[int, int] | None:
     if got[:2] == meant[1::-1] and got[2:] == meant[2:]:
         return SWAP, SLOTS[ord(meant[0])]
     return None
-
-
-def edit_cost(wrong: str, right: str, costs: np.ndarray) -> float:
-    """The cheapest way to write one folded word for another."""
-    rows = np.empty((4, len(wrong) + 1), np.float32)
-    return cheapest_edits(code_points(wrong), code_points(right), costs, SLOTS, BASES, np.inf, rows)
 
 
 @lean_kernel

@@ -37,5 +37,6 @@ class Reranker(nn.Module):
         fits = fits + COST * query[:, width, None] * costs
         after = before + torch.cat([fits, query[:, width + 1, None]], 1)
         change = after.softmax(1) - before.softmax(1)
-        update = self.update((vectors * change[:, :-1, None]).sum(1)).to(states.dtype)
-        return states.index_add(0, unsure, update), words.scores.index_copy(0, unsure, after)
+        update = self.update((vectors * change[:, :-1, None]).sum(1).to(vectors)).to(states.dtype)
+        scores = words.scores.index_copy(0, unsure, after.to(before))
+        return states.index_add(0, unsure, update), scores

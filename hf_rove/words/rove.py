@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from hf_rove.configuration import RoveConfig
 from hf_rove.dense import Dense
+from hf_rove.engine import is_stock
 from hf_rove.engine.words import WordEngine
 from hf_rove.words.alphabet import Spellings, spell
 from hf_rove.words.base import Embedder, Words
@@ -40,7 +41,8 @@ class RoveEmbedder(Embedder):
         return 0.2 * self.doubt.weight.T.contiguous()
 
     def filler(self) -> Fill:
-        return super().filler() if self.lexicon is None or self.mlp is None else WordEngine(self)
+        is_usual = self.lexicon is not None and self.mlp is not None and is_stock(self)
+        return WordEngine(self) if is_usual else super().filler()
 
     def embed(self, words: Sequence[str]) -> Words:
         device = self.spelling.weight.device

@@ -1,6 +1,7 @@
 """`rove clauses`: which words go together in a corpus's clauses."""
 
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -57,7 +58,9 @@ def clauses(
     for source in corpus or ():
         rows = corpus_rows(source, nlp, columns=parse_columns(column), encoding=encoding)
         n_new = store.add_corpus(
-            tqdm(rows, "Reading", unit="row", leave=False, disable=None), extract
+            tqdm(rows, "Reading", unit="row", leave=False, disable=None),
+            extract,
+            itemgetter("text"),
         )
         typer.echo(f"{source}: {n_new:,} rows that were not yet counted")
     tensor = store.tensor()

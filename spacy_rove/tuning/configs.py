@@ -1,6 +1,8 @@
 """Read and change the dotted keys of a spaCy config."""
 
+import json
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,33 +11,44 @@ from confection import ConfigValidationError
 from spacy.util import dot_to_object, load_config, load_model_from_config
 from thinc.api import Config
 
+UNSET = "(default)"  # the value of a RoVe setting that the config does not give
 _STEP_COUNTS = {"max_steps", "patience", "eval_frequency", "warmup_steps", "total_steps"}
 
 
 def filled(config: Config | str | Path, overrides: Mapping[str, Any]) -> Config:
     """With spaCy's defaults written out, so that any key can be tuned. Variables stay variables."""
     try:
-        given = config if isinstance(config, Config) else load_config(config)
-        whole = load_model_from_config(given, auto_fill=True, validate=False).config
+        whole = _fill(config if isinstance(config, Config) else load_config(config))
+        return _fill(with_values(whole, overrides)) if overrides else whole
     except ConfigValidationError as error:
         raise ValueError(f"cannot use this config: {error}") from error
-    for name, block in given["components"].items():
+
+
+def _fill(config: Config) -> Config:
+    whole = load_model_from_config(config, auto_fill=True, validate=False).config
+    for name, block in config["components"].items():
         if "source" in block:  # filled in, it would start from random weights
             whole["components"][name] = block
-    return with_values(whole, overrides)
+    return whole
+
+
+def stamps(text: str) -> list[int]:
+    """When the local checkpoints and pipelines that a config starts from were last written."""
+    names = re.findall(r'^(?:checkpoint|source|vectors) = (".+")$', text, re.MULTILINE)
+    folders = [Path(json.loads(name)) for name in names]
+    return [path.stat().st_mtime_ns for folder in folders for path in sorted(folder.glob("*"))]
 
 
 def value_of(config: Config, key: str) -> Any:
     block, name = _place(config.interpolate(), key)
-    return block.get(name)
+    return block.get(name, UNSET)
 
 
 def with_values(config: Config, values: Mapping[str, Any]) -> Config:
     config = config.copy()
     for key, value in values.items():
         block, name = _place(config, key)
-        if value is not None or name in block:
-            block[name] = value
+        block[name] = value
     return config
 
 
@@ -81,5 +94,9 @@ def _place(config: Config, key: str) -> tuple[dict[str, Any], str]:
     else:
         if sections and isinstance(block, dict) and (name in block or sections[-1] == "settings"):
             return block, name
-    there = f"beside {name!r} it has {', '.join(block)}" if isinstance(block, dict) else "check it"
+    there = (
+        f"beside {name!r} it has {', '.join(block)}"
+        if isinstance(block, dict)
+        else f"what should hold it is {json.dumps(block)}"
+    )
     raise ValueError(f"the config has no key {key}; {there}")

@@ -27,7 +27,7 @@ from hf_rove.training.tuning.results import Setting, Tuning
 from hf_rove.training.tuning.statistics import McNemar
 from spacy_rove.data import read_corpus
 from spacy_rove.tuning import trial
-from spacy_rove.tuning.configs import filled, value_of, with_data, with_values
+from spacy_rove.tuning.configs import filled, stamps, value_of, with_data, with_values
 
 LEVELS = (0.0, 0.1, 0.2)
 Values = dict[str, Any]
@@ -64,6 +64,8 @@ def tune(
     """
     trial.import_code(code)
     base, noise = filled(config, overrides or {}), Noise(0.0, seed, kinds)
+    if unused := [key for key in factors if key.endswith(".settings.dropout")]:
+        raise ValueError(f"spaCy overrides {unused[0]}; tune training.dropout in its place")
     start = {key: value_of(base, key) for key in factors}
     choices = {key: _distinct(key, values) for key, values in factors.items()}
     design = orthogonal_design([len(values) for values in choices.values()])
@@ -85,6 +87,9 @@ def tune(
     done = [i for i, setting in enumerate(designed) if setting.scores]
     if not done:
         raise ValueError(f"every trial failed. The first: {designed[0].error}")
+    if not np.any([designed[i].scores for i in done]):
+        names = [name for name, weight in base["training"]["score_weights"].items() if weight]
+        raise ValueError(f"every trial scored 0 on {names}; check that the data has such labels")
     ratios = np.array([designed[i].signal_to_noise for i in done])
     # The best level of each factor may be a combination that the array lacks.
     bests = [max(set(own), key=lambda n: ratios[own == n].mean()) for own in design[done].T]
@@ -142,6 +147,7 @@ class Bench:
             "held_out": trial.store_noisy(self.nlp, held_out, self.noise, self.levels, folder),
             "share": len(train) / self.n_rows,
             "code": self.code and str(Path(self.code).resolve()),
+            "code_text": self.code and fingerprint(Path(self.code).read_bytes().hex()),
         }
 
     def folds(self, docs: Sequence[Doc], splitter: BalancedHalves) -> list[dict[str, Any]]:
@@ -149,9 +155,10 @@ class Bench:
         return [self.fold(*([docs[i] for i in half] for half in pair)) for pair in halves]
 
     def run(self, settings: list[Values], folds: list[dict[str, Any]]) -> list[list[Outcome]]:
-        trials = [
-            fold | {"config": text} for text in map(self.config_of, settings) for fold in folds
+        configs = [
+            {"config": text, "stamps": stamps(text)} for text in map(self.config_of, settings)
         ]
+        trials = [fold | config for config in configs for fold in folds]
         outcomes = run_trials(trial.run, trials, self.folder / "trials", self.jobs)
         self.seconds |= {fingerprint(t): o.seconds for t, o in zip(trials, outcomes, strict=True)}
         return [outcomes[i : i + len(folds)] for i in range(0, len(outcomes), len(folds))]

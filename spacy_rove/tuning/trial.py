@@ -118,6 +118,11 @@ def _is_right(example: Example, assigned: set[str]) -> bool:
         checks += [
             _spans(own) == _spans(docs[1].spans.get(k, ())) for k, own in docs[0].spans.items()
         ]
+    if "token.head" in assigned:
+        heads = zip(example.get_aligned_parse(projectivize=False)[0], docs[0], strict=True)
+        checks.append(all(head in (None, token.head.i) for head, token in heads))
+    elif "token.is_sent_start" in assigned and docs[1].has_annotation("SENT_START"):
+        checks.append(agree(lambda doc: {sentence.start_char for sentence in doc.sents}))
     for name in (name for name in _TOKEN_ATTRIBUTES if f"token.{name}" in assigned):
         gold, given = example.get_aligned(name.upper()), docs[0].to_array(name.upper()).tolist()
         checks.append(all(not due or due == said for due, said in zip(gold, given, strict=True)))

@@ -81,3 +81,16 @@ def test_a_foreign_config_is_refused(checkpoint, change, message):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(ValueError, match=message):
         RoveModel.from_pretrained(checkpoint)
+
+
+def test_a_save_in_other_shards_replaces_the_last(build, checkpoint):
+    other = build(hidden_size=48)
+    other.save_pretrained(checkpoint, max_shard_size="50KB")
+    assert np.array_equal(RoveModel.from_pretrained(checkpoint).encode(TEXTS), other.encode(TEXTS))
+    other.save_pretrained(save_directory=checkpoint)
+    assert [path.name for path in checkpoint.glob("model*")] == ["model.safetensors"]
+
+
+def test_a_setting_that_does_not_fit_the_weights_is_named(checkpoint):
+    with pytest.raises(ValueError, match="do not fit the encoder that you set"):
+        RoveModel.from_pretrained(checkpoint, encoder="lstm")

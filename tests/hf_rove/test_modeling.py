@@ -122,3 +122,19 @@ def test_the_thesis_preset_sees_bme_alone():
 def test_a_wrong_setting_is_named(setting, message):
     with pytest.raises(ValueError, match=message):
         RoveConfig(**setting)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float64])
+def test_other_dtypes_give_the_same_vectors(build, noisy, dtype):
+    assert (build().to(dtype).encode(noisy) * build().encode(noisy)).sum(1).min() > 0.99
+
+
+def test_a_batch_with_no_words_has_gradients_too(build):
+    assert_allclose(uncached(build(), [""]), build().encode([""]))
+
+
+def test_threads_get_no_dropout_from_a_model_in_training(build, noisy):
+    model = build().train()
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda n: model.encode(noisy[:n], 8)[0], range(1, 200, 9)))
+    assert model.training and np.array_equal(results, [model.encode(noisy[0])] * len(results))

@@ -132,3 +132,23 @@ def test_a_width_that_is_not_the_checkpoints_is_named(nlp, checkpoint):
     nlp.add_pipe("tok2vec", config={"model": layer})
     with pytest.raises(ValueError, match="set width = 32"):
         nlp.initialize()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"preset": "char_cnn"},
+        {"preset": "char_cnn_word_rnn"},
+        {"preset": "thesis", "encoder": "bilstm"},
+    ],
+)
+def test_the_thesiss_systems_learn_and_reload_from_a_config(nlp, examples_for, settings, tmp_path):
+    model = {"@architectures": "rove.TextCat.v1", "settings": settings | {"hidden_size": 16}}
+    nlp.add_pipe("textcat", config={"model": model})
+    examples = examples_for(nlp)
+    optimizer = nlp.initialize(lambda: examples)
+    optimizer.learn_rate = 0.01
+    losses = [nlp.update(examples, sgd=optimizer)["textcat"] for _ in range(25)]
+    assert losses[-1] < losses[0] / 2
+    nlp.to_disk(tmp_path)
+    assert spacy.load(tmp_path)("Anna flew").cats == nlp("Anna flew").cats

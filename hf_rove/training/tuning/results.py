@@ -33,7 +33,7 @@ class Tuning(BaseModel):
         heads = [*(chr(65 + i) for i in range(len(keys))), "S/N dB"]
         lines.append(_row([*heads, *(f"{level:.0%} noise" for level in self.levels)]))
         for own in sorted(self.settings, key=_rank):
-            cells = [*own.values.values(), f"failed: {own.error}"]
+            cells = [*own.values.values(), f"failed: {str(own.error).strip().splitlines()[-1]}"]
             if own.signal_to_noise is not None:
                 means = 100 * np.mean(own.scores, 0)
                 cells[-1:] = [f"{own.signal_to_noise:.2f}", *(f"{mean:.1f}" for mean in means)]

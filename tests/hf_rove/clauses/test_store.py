@@ -50,3 +50,10 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         with pytest.raises(ValueError, match=message):
             ClauseStore(tmp_path / name)
         assert (tmp_path / name).read_bytes() == before
+
+
+def test_rows_that_gave_no_clause_can_be_given_again(tmp_path):
+    clauses = ClauseStore(tmp_path / "counts")
+    clauses.add_corpus(ROWS, lambda rows: [])
+    clauses.add_corpus(ROWS, extract)
+    assert counts(clauses) == Counter(ROWS)

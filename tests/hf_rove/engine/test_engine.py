@@ -81,7 +81,7 @@ def test_fused_prediction_is_the_modules(build, texts, head, settings, n_threads
     torch.set_num_threads(n_threads)
     model = build(head, **settings)
     with model.predicting():
-        assert model.rove.is_fused()
+        assert model.rove.fused()
         logits, reading = model.logits(texts), model.rove.read(texts)
     expected = model.rove.read(texts)
     torch.testing.assert_close(reading.states, expected.states, atol=1e-4, rtol=0)
@@ -101,3 +101,43 @@ def test_any_words_are_read_alike_by_both_paths(shared_model, words):
 def test_wrong_starts_never_reach_a_kernel(build, starts):
     with pytest.raises(ValueError, match="must rise from 0 to 2"), torch.no_grad():
         build().read(Texts(["a", "b"], np.array(starts, np.int64)))
+
+
+class Doubled(torch.nn.Module):
+    """Stands for another library's wrapper, which shows the weights of the layer inside."""
+
+    def __init__(self, inner):
+        super().__init__()
+        self.inner, self.weight, self.bias = inner, inner.weight, inner.bias
+
+    def forward(self, rows):
+        return 2 * self.inner(rows)
+
+
+@pytest.mark.parametrize("place", ["classifier", "rove.layers.0.gates", "rove.words.mlp.1"])
+def test_a_layer_that_a_user_swaps_in_is_run(build, texts, place):
+    model = build(RoveForSequenceClassification)
+    with torch.no_grad():
+        model.logits(texts)
+        model.set_submodule(place, Doubled(model.get_submodule(place)))
+        logits = model.logits(texts)
+    torch.testing.assert_close(logits, model.logits(texts), atol=1e-4, rtol=0)
+
+
+def test_a_classifier_of_the_wrong_width_never_reaches_a_kernel(build, texts):
+    model = build(RoveForSequenceClassification)
+    model.classifier = torch.nn.Linear(3, 2)
+    with pytest.raises(RuntimeError, match="cannot be multiplied"), torch.no_grad():
+        model.logits(texts)
+
+
+def test_a_head_sees_a_step_that_moved_only_some_rows_of_a_table(build, texts):
+    model = build(RoveForSequenceClassification)
+    table = model.rove.words.lexicon.vectors.weight
+    with torch.no_grad():
+        model.logits(texts)
+    model.logits(texts).sum().backward()
+    table.data[1:] -= table.grad[1:].sign()
+    with torch.no_grad():
+        logits = model.logits(texts)
+    torch.testing.assert_close(logits, model.logits(texts), atol=1e-4, rtol=0)

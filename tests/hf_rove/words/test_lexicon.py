@@ -6,11 +6,16 @@ import pytest
 from rapidfuzz.distance import OSA
 
 from hf_rove import Noise
-from hf_rove.words.alphabet import N_SLOTS, SLOTS, fold, spell
-from hf_rove.words.edits import DROP, edit_cost, fit_costs, uniform_costs
+from hf_rove.words.alphabet import BASES, N_SLOTS, SLOTS, code_points, fold, spell
+from hf_rove.words.edits import DROP, cheapest_edits, fit_costs, uniform_costs
 from hf_rove.words.lexicon import Lexicon
 from hf_rove.words.search import NO_ENTRY
 from hf_rove.words.spelling import spelling_bags
+
+
+def edit_cost(wrong, right, costs):
+    rows = np.empty((4, len(wrong) + 1), np.float32)
+    return cheapest_edits(code_points(wrong), code_points(right), costs, SLOTS, BASES, np.inf, rows)
 
 
 def random_words(n, seed):

@@ -72,6 +72,8 @@ def test_it_finds_the_rate_that_learns_survives_a_failure_and_resumes(tune, tmp_
     [
         ("training.dropuot=0.1,0.2", "no key training.dropuot; beside 'dropuot' it has .*dropout"),
         ("training.dropout=0.1", "two or more"),
+        ("corpora.train.augmenter.level=0,1", "what should hold it is null"),
+        ("components.textcat.model.settings.dropout=0,0.5", "tune training.dropout"),
         ("training.dropout", "name each key once"),
         (f"{ENCODER}=this,that", "every trial failed.*encoder is 'this'"),
     ],
