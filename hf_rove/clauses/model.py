@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import product, repeat
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,19 +71,30 @@ class ClauseModel:
 
         def prior(axis: int, counts: np.ndarray) -> np.ndarray:
             own = slots[axis].take(counts)
-            near = 0 if own.rove is None else strength * NEIGHBOURLY * own.near()
-            return near + strength * SMOOTHING * own.overall
+            if own.rove is None:
+                return strength * SMOOTHING * own.overall
+            added = own.near()
+            added += SMOOTHING / NEIGHBOURLY * own.overall
+            added *= strength * NEIGHBOURLY
+            return added
 
         weights = np.empty((n_starts, rank))
-        matrices = [np.empty((len(words), n_starts, rank), np.float32) for words in tensor.words]
-        for start in range(n_starts):
-            weights[start], found = factorize(
-                *tensor[1:], rank, loss=loss, rounds=rounds, prior=prior, seed=[seed, start]
-            )
-            for matrix in reversed(matrices):
-                matrix[:, start] = found.pop()
-        flat = [matrix.reshape(len(matrix), -1) for matrix in matrices]
-        return cls(tensor.words, Factors(weights.ravel() / n_starts, flat), rove, n_starts)
+        with TemporaryFile() as spool:  # so that memory holds one start at a time
+            for start in range(n_starts):
+                weights[start], found = factorize(
+                    *tensor[1:], rank, loss=loss, rounds=rounds, prior=prior, seed=[seed, start]
+                )
+                for own in slots:  # each holds a view of that start's counts
+                    vars(own).pop("counts", None)
+                while found:
+                    found.pop(0).tofile(spool)
+            slots.clear()
+            spool.seek(0)
+            matrices = [np.empty((len(own), n_starts * rank), np.float32) for own in tensor.words]
+            for first, matrix in product(range(0, weights.size, rank), matrices):
+                stored = np.fromfile(spool, np.float32, len(matrix) * rank)
+                matrix[:, first : first + rank] = stored.reshape(-1, rank)
+        return cls(tensor.words, Factors(weights.ravel() / n_starts, matrices), rove, n_starts)
 
     def with_rove(self, rove: "RoveModel | None") -> "ClauseModel":
         return ClauseModel(self.words, self.factors, rove, self.n_starts)
@@ -161,14 +173,17 @@ class ClauseModel:
         return ClauseModel, (self.words, self.factors, self.rove, self.n_starts)
 
     def to_bytes(self) -> bytes:
-        """One safetensors file, with the words as JSON inside it. The RoVe model is not in it."""
+        return safetensors.numpy.save(self._tensors())
+
+    def _tensors(self) -> dict[str, np.ndarray]:
+        """The words go in as JSON. The RoVe model is left out."""
         header = json.dumps({"version": VERSION, "starts": self.n_starts, "words": self.words})
         tensors = dict(zip(SLOTS, self.factors.matrices, strict=True))
         tensors |= {
             "weights": self.factors.weights,
             "header": np.frombuffer(header.encode(), np.uint8),
         }
-        return safetensors.numpy.save(tensors)
+        return tensors
 
     @classmethod
     def from_bytes(cls, data: bytes, rove: "RoveModel | None" = None) -> "ClauseModel":
@@ -189,7 +204,7 @@ class ClauseModel:
 
     def save(self, folder: str | Path) -> None:
         with atomic_file(Path(folder, FILE)) as draft:
-            draft.write_bytes(self.to_bytes())
+            safetensors.numpy.save_file(self._tensors(), draft)
 
     @classmethod
     def load(cls, folder: str | Path, rove: "RoveModel | None" = None) -> "ClauseModel":

@@ -136,7 +136,9 @@ class PhraseProfiles(Profiles):
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:
-    counts = np.maximum(counts, 1e-9, dtype=np.float32)
+    """In place, where the counts are float32."""
+    counts = counts.astype(np.float32, copy=False)
+    np.maximum(counts, 1e-9, out=counts)
     return np.divide(counts, counts.sum(-1, keepdims=True), out=counts)
 
 

@@ -19,21 +19,23 @@ _LEAST = 1e-6  # a component with this share of the first one's variance is roun
 def standardize(words: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """The centred words at unit variance overall, the words' mean vector, and the former scale."""
     n, width = words.shape
-    centred, total, squares = np.empty_like(words), np.zeros(width), 0.0
+    means, total, squares = np.empty(n, np.float32), np.zeros(width), 0.0
     for t in range(n):
-        own = 0.0
+        row, mean, own = words[t], np.float32(0), np.float32(0)
         for j in range(width):
-            own += words[t, j]
-            total[j] += words[t, j]
-        mean = np.float32(own / width)
+            mean += row[j]
+        means[t] = mean = mean / np.float32(width)
         for j in range(width):
-            centred[t, j] = words[t, j] - mean
-            squares += np.float64(centred[t, j]) ** 2
-    scale = np.sqrt(squares / max(1, n * width))
-    inverse = np.float32(1 / scale if scale > 1e-30 else 0)
+            own += (row[j] - mean) * (row[j] - mean)
+        for j in range(width):
+            total[j] += row[j]
+        squares += own
+    scale, centred = np.sqrt(squares / max(1, n * width)), np.empty_like(words)
+    inverse = np.float32(1 / scale if scale > 1e-18 else 0)
     for t in range(n):
+        mean = means[t]
         for j in range(width):
-            centred[t, j] *= inverse
+            centred[t, j] = (words[t, j] - mean) * inverse
     return centred, (total / max(1, n)).astype(np.float32), scale
 
 

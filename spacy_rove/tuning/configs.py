@@ -53,7 +53,7 @@ def with_values(config: Config, values: Mapping[str, Any]) -> Config:
 
 
 def shortened(config: Config, share: float) -> Config:
-    """For `share` of the data, with the root of that share of the steps.
+    """For `share` of the data, with `share ** (2 / 3)` of the steps.
 
     At the same number of epochs, a small sample gets so few steps that the quickest learner wins.
     """
@@ -63,7 +63,7 @@ def shortened(config: Config, share: float) -> Config:
             if isinstance(value, dict):
                 scale(value)
             elif name in _STEP_COUNTS and isinstance(value, int):
-                block[name] = math.ceil(value * math.sqrt(share))
+                block[name] = math.ceil(value * share ** (2 / 3))
 
     config = config.interpolate()
     scale(config["training"])

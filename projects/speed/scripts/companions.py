@@ -2,6 +2,8 @@
 
 import json
 import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from itertools import cycle, islice
@@ -20,7 +22,7 @@ from hf_rove.clauses.factorization import factorize
 from hf_rove.data import read
 from hf_rove.texts import Texts
 from hf_rove.words.splitting import split_words
-from spacy_rove.cli.clauses import COUNTS, clauses
+from spacy_rove.cli.clauses import COUNTS
 from spacy_rove.cli.options import quiet_libraries
 
 FILLED = (1, 0.7, 0.4, 0.01, 0.4, 0.25)  # each slot's share of English clauses
@@ -67,8 +69,10 @@ def whole_command(words: list[str], n: int) -> dict[str, float]:
             store.add(
                 c._replace(phrase=c.phrase and f"{words[len(c.verb)]}_{c.phrase}") for c in rows
             )
-        spent = seconds(clauses, Path(folder), top=0, lang="en")
-    return {"seconds": spent, "peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}
+        command = [sys.executable, "-m", "spacy_rove", "clauses", "--output", folder, "--top", "0"]
+        subprocess.run([*command, "--lang", "en"], check=True, capture_output=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return {"seconds": used.ru_utime + used.ru_stime, "peak GB": used.ru_maxrss * 1024 / 1e9}
 
 
 def beside_pyttb(n: int) -> dict[str, float]:

@@ -22,7 +22,6 @@ COMMANDS = {
         "-c",
         "import hf_rove; hf_rove.RoveModel.from_pretrained('rove-en').encode('a')",
     ],
-    "import torch and transformers": ["-c", "from transformers import PreTrainedModel"],
 }
 
 
