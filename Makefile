@@ -12,7 +12,7 @@ test: .venv/dev
 	ruff check .
 	ruff format --check .
 	mypy
-	pytest -q
+	OMP_WAIT_POLICY=passive pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 # The property tests at length, on kernels that are compiled with bounds checks.
 fuzz: .venv/dev

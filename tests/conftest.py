@@ -1,17 +1,23 @@
+import os
 import random
+from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from hf_rove import RoveConfig, RoveModel
+import hf_rove
 
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None)
 settings.register_profile(
     "fuzz", max_examples=500, deadline=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("quick")
+
+# numba's cache has no lock, so each worker compiles into its own.
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".pytest_cache" / worker)
 
 NAMES = {"PER": ["Anna", "Boris Petrov", "Clara", "Dmitri"], "LOC": ["Paris", "New York", "Oslo"]}
 TOPICS = {
@@ -63,10 +69,10 @@ def small():
 def build(small, tickets):
     """Makes a small model of any class, with a lexicon and random weights throughout."""
 
-    def build(model_class=RoveModel, **changes):
+    def build(model_class=None, **changes):
         torch.manual_seed(0)
         defaults = {"rerank_after": 1, "pooling": "weighted"}
-        model = model_class(RoveConfig(**small | defaults | changes))
+        model = (model_class or hf_rove.RoveModel)(hf_rove.RoveConfig(**small | defaults | changes))
         model.base_model.add_words([row["text"] for row in tickets] + ["man woman can men"])
         torch.nn.init.normal_(model.base_model.words.lexicon.vectors.weight, std=0.3)
         return model.eval()

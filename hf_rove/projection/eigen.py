@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hf_rove.engine.linear import floats
+from hf_rove.engine.linear import copy, floats
 from hf_rove.engine.tile import COLUMNS, ROWS, float_tile
-from hf_rove.jit import kernel
+from hf_rove.jit import kernel, lean_kernel
 
 _TOLERANCE = 1e-4  # of each residual, against its eigenvalue
-_SLAB = 128  # rows summed at a time, which then stay in the processor's cache
+_SLAB = 256  # rows summed at a time, which then stay in the processor's cache
 
 
 @kernel
@@ -21,16 +21,19 @@ def column_products(rows: np.ndarray) -> np.ndarray:
     for first in range(0, n, _SLAB):
         slab = rows[first : first + _SLAB]
         for panel in range(n_panels):
-            for t in range(len(slab)):
-                source, target = slab[t, panel * COLUMNS :], panels[panel, t]
-                for j in range(min(COLUMNS, len(source))):
-                    target[j] = source[j]
+            _pack(slab, panel * COLUMNS, panels[panel])
             for i in range(0, min(width, (panel + 1) * COLUMNS), ROWS):
                 float_tile(slab.T, zeros[0], panels[:, : len(slab)], zeros, out, i, panel, True)
     for i in range(COLUMNS, width):
         for j in range(i - i % COLUMNS):
             out[i, j] = out[j, i]
     return out
+
+
+@lean_kernel
+def _pack(slab: np.ndarray, first: int, panel: np.ndarray) -> None:
+    for t in range(len(slab)):
+        copy(slab[t, first : first + COLUMNS], panel[t])
 
 
 @kernel
@@ -40,15 +43,17 @@ def top_eigen(matrix: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     Lanczos's method, with each new vector made orthogonal to all before it.
     """
     size, k = len(matrix), min(k, len(matrix))
-    n_steps = 3 * k + 8
+    n_steps = 3 * k + 6
     if size > n_steps + 16:
         basis, small = np.empty((size // 2 + 17, size), np.float32), np.zeros((size, 2), np.float32)
         basis[0] = np.sin(np.arange(1, size + 1) ** 2.0)  # no real vector is orthogonal to it
         basis[0] /= np.linalg.norm(basis[0])
         done = 0
         while n_steps < len(basis) and _extend(matrix, basis, small, done, n_steps):
-            band = np.diag(small[:n_steps, 0]) + np.diag(small[: n_steps - 1, 1], -1)
-            values, vectors = _falling(band + np.diag(small[: n_steps - 1, 1], 1), k)
+            band = np.diag(small[:n_steps, 0])
+            for i in range(n_steps - 1):
+                band[i, i + 1] = band[i + 1, i] = small[i, 1]
+            values, vectors = _falling(band, k)
             residuals = np.abs(vectors[:, -1]) * small[n_steps - 1, 1]
             if (residuals <= _TOLERANCE * values).all():
                 return values, vectors @ basis[:n_steps]
