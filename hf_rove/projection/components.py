@@ -29,7 +29,7 @@ def standardize(words: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
             own += (row[j] - mean) * (row[j] - mean)
         for j in range(width):
             total[j] += row[j]
-        squares += own
+        squares += float(own)
     scale, centred = np.sqrt(squares / max(1, n * width)), np.empty_like(words)
     inverse = np.float32(1 / scale if scale > 1e-18 else 0)
     for t in range(n):
