@@ -108,6 +108,6 @@ commands:
     script:
       - >-
         python -m spacy package training/rove/model-best packages --name ${vars.name}
-        --version ${vars.version} --build wheel --force
+        --version ${vars.version} --force
     deps: [training/rove/model-best]
     outputs: ["packages/${vars.lang}_${vars.name}-${vars.version}/dist"]
