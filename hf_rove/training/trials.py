@@ -77,7 +77,7 @@ class _Workers:
 
     def _start(self) -> Any:
         pool = ProcessPoolExecutor(1, env=_ONE_THREAD)
-        self.stack.callback(pool.shutdown, kill_workers=True)
+        self.stack.push(lambda error, *_: pool.shutdown(kill_workers=error is not None))
         return pool
 
     def attempt(self, *arguments: Any) -> Outcome:
