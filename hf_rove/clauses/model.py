@@ -99,11 +99,6 @@ class ClauseModel:
     def with_rove(self, rove: "RoveModel | None") -> "ClauseModel":
         return ClauseModel(self.words, self.factors, rove, self.n_starts)
 
-    def estimate(self, clause: Clause) -> float:
-        """The factorised tensor's value: about the clause's count. 0 if a word is not listed."""
-        index = [own.ids.get(word) for own, word in zip(self._profiles, clause, strict=True)]
-        return 0.0 if None in index else float(self.factors.values(np.array([index]))[0])
-
     def plausibility(self, clauses: Iterable[Clause]) -> np.ndarray:
         """The chance that each clause is real, against its words having met by chance.
 

@@ -51,6 +51,8 @@ def _fused(
 ) -> tuple[Tensor, np.ndarray]:
     n_words, _, width = gates.shape
     check_starts(starts, n_words)
+    if not 0 <= n_rightward <= width:
+        raise ValueError(f"n_rightward must be from 0 to {width}, not {n_rightward}")
     output = gates.new_empty(n_words, width)
     cells = np.empty((n_words if keep_cells else 0, width), np.float32)
     scan_forward(_bits(gates), starts, n_rightward, cells, _bits(output))

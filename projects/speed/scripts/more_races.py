@@ -28,9 +28,6 @@ CLASSIFIER = transformers.AutoModelForSequenceClassification
 class MoreRaces(Races):
     """A head's speed does not depend on its weights, so these heads are not trained."""
 
-    def both(self, runner: Any) -> dict[str, Runner]:
-        return {"MiniLM": runner(self.minilm), "RoVe": runner(pretrained_path(self.checkpoint))}
-
     def pipeline(self, task: str, **settings: Any) -> dict[str, Runner]:
         def runner(name: str) -> Runner:
             labels = {"id2label": {0: "O", 1: "B-X", 2: "I-X"}}

@@ -134,6 +134,9 @@ class Races:
             ),
         }
 
+    def both(self, runner: Any) -> dict[str, Runner]:
+        return {"MiniLM": runner(self.minilm), "RoVe": runner(pretrained_path(self.checkpoint))}
+
     def automodel(self) -> dict[str, Runner]:
         def runner(name: str) -> Runner:
             model = transformers.AutoModel.from_pretrained(name)
@@ -146,7 +149,7 @@ class Races:
 
             return Runner(run, truncates=name == self.minilm)
 
-        return {"MiniLM": runner(self.minilm), "RoVe": runner(pretrained_path(self.checkpoint))}
+        return self.both(runner)
 
     def normalizer(self) -> dict[str, Runner]:
         hardened = spacy.load("en_core_web_sm")
